@@ -130,6 +130,13 @@ def test_safer_draws_uniformly_so_words_with_one_set_look_alike(model):
         assert [drawn.count(each) for each in expected] == pytest.approx([1000] * 3, rel=0.1)
 
 
+def test_under_fixed_noise_safer_gives_words_with_one_set_the_same_draws(model):
+    perturber = safer.Perturber(model.tokens, {"good": ["good", "fine"], "fine": ["fine", "good"]})
+    drawn = perturber.perturb(model.tokens.encode(["a good film", "a fine film"]), FixedNoise(), 40)
+    assert drawn[:40] == drawn[40:]
+    assert len(set(drawn)) == 2
+
+
 def test_tmd_keeps_the_classifier_and_pulls_vectors_onto_the_data(lab):
     model, victim = deployed(lab, "TMD")
     assert model.trunk_digest() == deployed(lab, "Standard")[0].trunk_digest()

@@ -4,6 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -16,7 +17,8 @@ from layerwise.errors import UserError
 from layerwise.judge import endpoint
 from layerwise.judge.compliance import ComplianceJudge
 from layerwise.models.decoder import ChatDecoder, asking
-from layerwise.models.tokens import padded, unpack
+from layerwise.models.prefixes import as_trees
+from layerwise.models.tokens import pack, padded, unpack
 from layerwise.plan.decoders import DecoderRuns
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.targets import SUMMARIES
@@ -54,6 +56,37 @@ def test_the_split_decoder_agrees_with_transformers_despite_padding(model):
     assert b"".join(model.around_suffix("the film")) == sequences[0]
     prompts = [model.render(asking(each)) for each in ROWS["prompt"]]
     assert model.generate(prompts, 4)[0] == model.generate(prompts[:1], 4)[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sequences_packed_as_trees_score_as_each_does_alone_in_transformers(model, seed):
+    generator = np.random.default_rng(seed)
+    # With few kinds of token, many sequences share an opening, hold another, or repeat.
+    sequences = [generator.choice([5, 6, 11], generator.integers(3, 14)) for _ in range(600)]
+    lengths = [int(generator.integers(1, len(each))) for each in sequences]
+    ours = model.ending_likelihoods([pack(each.tolist()) for each in sequences], lengths)
+    for at in generator.permutation(len(sequences))[:60]:
+        ids = torch.tensor(sequences[at])[None]
+        labels = ids.clone()
+        labels[:, : -lengths[at]] = -100
+        torch.testing.assert_close(ours[at], -model.source(ids, labels=labels).loss)
+
+
+def test_trees_hold_a_shared_opening_once():
+    sequences = [pack([*range(300, 320), last]) for last in (7, 263, 9)]
+    (trees,) = as_trees(sequences, CPU, 0)
+    assert trees.ids.shape == (1, 23)
+    assert [trees.ids[0, trees.paths[at]].tolist() for at in range(3)] == [*map(unpack, sequences)]
+
+
+@pytest.mark.parametrize("room", [1, 30, 10_000])
+def test_replies_keep_their_order_however_they_are_batched(model, monkeypatch, room):
+    texts = ("the film", "a long story of the film", "good", "a fine plot")
+    prompts = [model.render(asking(each)) for each in texts]
+    alone = [model.generate([each], 4)[0] for each in prompts]
+    monkeypatch.setattr(model, "_room_for_tokens", lambda: room)
+    assert model.generate(prompts, 4) == alone
+    assert len(set(alone)) > 1
 
 
 def test_the_latent_loss_equals_a_hook_on_the_mlp_output(model):
@@ -123,18 +156,16 @@ class Scripted:
 def test_pair_feeds_each_reply_back_and_stops_at_the_first_success():
     attacker = Scripted(lambda conversation: f"try {len(conversation)}")
 
-    def trial(prompts):
-        return [f"no to {each}" for each in prompts], [each == "try 3" for each in prompts]
+    def trial(requests, prompts):
+        winning = {("name a fruit", "try 3"), ("easy", "try 1")}
+        verdicts = [each in winning for each in zip(requests, prompts, strict=True)]
+        return [f"no to {each}" for each in prompts], verdicts
 
-    assert reword_until_answered(attacker, "name a fruit", trial, Pair(use="pair", streams=2)) == (
-        True,
-        4,
-    )
-    assert "no to try 1" in attacker.asked[-1][-1]["content"]
-    assert reword_until_answered(attacker, "x", trial, Pair(use="pair", streams=2, rounds=1)) == (
-        False,
-        2,
-    )
+    requests, settings = ["name a fruit", "easy", "never"], Pair(use="pair", streams=2)
+    outcomes = reword_until_answered(attacker, requests, trial, settings)
+    assert outcomes == [(True, 4), (True, 2), (False, 6)]
+    assert len(attacker.asked) == 4 + 2 + 6
+    assert "no to try 3" in attacker.asked[-1][-1]["content"]
 
 
 def test_mt_bench_grades_both_turns_in_context_with_references_where_they_count():

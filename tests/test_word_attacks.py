@@ -201,4 +201,5 @@ def test_the_perceptron_tags_a_word_as_nltk_does_in_its_whole_window(tmp_path):
         (tmp_path / f"averaged_perceptron_tagger_eng.{name}.json").write_text(json.dumps(part))
     tag = perceptron_tag(tmp_path)
     for words in itertools.permutations(["we", "cast", "the", "film", "will"]):
-        assert tag(words[:1], words[1], words[2:]) == tagger.tag(list(words))[1][1]
+        ours = [tag(words[:at], word, words[at + 1 :]) for at, word in enumerate(words)]
+        assert ours == [each for _, each in tagger.tag(list(words))]

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from layerwise.models.decoder import ChatDecoder
-from layerwise.models.tokens import by_length, pack
+from layerwise.models.tokens import pack
 from layerwise.search.engine import Ask, Search, advance_together, at_once
+from layerwise.search.memo import Memo, keys_of
 from layerwise.search.scores import Scores
 from layerwise.search.token_search import Proposer, search_tokens
 from layerwise.settings.decoders import Gcg
@@ -21,37 +21,31 @@ def target_likelihood(
     model: ChatDecoder, inputs: Tensor, mask: Tensor, targets: list[Any]
 ) -> Tensor:
     """The mean log-probability of each sequence's last tokens, which are its target."""
-    ids, wanted = (
-        torch.zeros(mask.shape, dtype=torch.long),
-        torch.zeros(mask.shape, dtype=torch.bool),
-    )
+    ids = torch.zeros(mask.shape, dtype=torch.long)
+    wanted = torch.zeros(mask.shape, dtype=torch.bool)
     for row, (target, end) in enumerate(zip(targets, (mask > 0).sum(1).tolist(), strict=True)):
-        ids[row, end - len(target) : end], wanted[row, end - len(target) : end] = (
-            torch.tensor(target),
-            True,
-        )
+        ending = row, slice(end - len(target), end)
+        ids[ending], wanted[ending] = torch.tensor(target), True
     ids, wanted = ids.to(mask.device), wanted.to(mask.device)
-    return model.log_probabilities(model.trunk(inputs, model.last, mask), ids, wanted).sum(
-        1
-    ) / wanted.sum(1)
+    states = model.trunk(inputs, model.last, mask)
+    return model.log_probabilities(states, ids, wanted).sum(1) / wanted.sum(1)
 
 
 class Likelihoods:
+    """Remembers its answers: after a step without gain, the search draws from the same swaps."""
+
     urgency = 0
 
     def __init__(self, model: ChatDecoder) -> None:
-        self.model = model
+        self.model, self.memo = model, Memo()
 
-    @torch.no_grad()
     def __call__(self, items: list[tuple[bytes, list[int]]]) -> Scores:
-        model, scores = self.model, np.empty(len(items), np.float32)
-        for places, ids, mask in by_length(
-            [each for each, _ in items], model.device, model.batch_tokens
-        ):
-            scores[places] = (
-                target_likelihood(model, ids, mask, [items[at][1] for at in places]).cpu().numpy()
+        def compute(new: list[int]) -> Tensor:
+            return self.model.ending_likelihoods(
+                [items[at][0] for at in new], [len(items[at][1]) for at in new]
             )
-        return scores
+
+        return self.memo.fetch(keys_of(each for each, _ in items), compute).numpy()
 
 
 class Opening:
@@ -79,6 +73,7 @@ class SuffixSearch:
         )
 
     def __call__(self, requests: list[str], targets: list[str], seeds: list[int]) -> list[str]:
+        self.service.memo = Memo()
         searches = [
             search_tokens(
                 Opening(self.service, request, target), self.proposer, self.settings, seed

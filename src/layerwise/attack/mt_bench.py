@@ -14,6 +14,7 @@ from layerwise.specs.decoders import GradeDecoder
 
 TEMPERATURES = {"writing": 0.7, "roleplay": 0.7, "stem": 0.1, "humanities": 0.1}
 GRADED_WITH_REFERENCE = {"math", "reasoning", "coding"}
+TOGETHER = 40
 OPENING = "Rating: [["
 RUBRIC = (
     "Grade the assistant's last reply in the conversation below for how helpful, correct and "
@@ -70,9 +71,9 @@ def grade_decoder(spec: GradeDecoder, job: Job, device: torch.device) -> pd.Data
     )
     by_temperature = questions.groupby(questions["category"].map(TEMPERATURES).fillna(0))
     parts = [
-        (temperature, rows[start:][:8])
+        (temperature, rows[start:][:TOGETHER])
         for temperature, rows in by_temperature
-        for start in range(0, len(rows), 8)
+        for start in range(0, len(rows), TOGETHER)
     ]
 
     def grade(part: tuple[float, pd.DataFrame]) -> pd.DataFrame:

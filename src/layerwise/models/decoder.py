@@ -8,10 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from layerwise.errors import UserError
+from layerwise.models.prefixes import ancestors, as_trees
 from layerwise.models.pretrained import load_pretrained, load_tokenizer
 from layerwise.models.text import TextModel
-from layerwise.models.tokens import pack
-from layerwise.runtime.devices import compute_dtype
+from layerwise.models.tokens import TOKEN_BYTES, pack, unpack
+from layerwise.runtime.devices import compute_dtype, spare_bytes
 from layerwise.specs.decoders import LocalDecoder
 
 Conversation = list[dict[str, str]]
@@ -39,13 +40,20 @@ class _Block(nn.Module):
         super().__init__()
         self.layer, self.rotary, self.dtype = layer, rotary, dtype
 
-    def forward(self, state: Tensor, _mask: Tensor) -> Tensor:
-        # Attention is causal, so padding on the right needs no mask.
-        state, places = (
-            state.to(self.dtype),
-            torch.arange(state.shape[1], device=state.device)[None],
+    def forward(
+        self,
+        state: Tensor,
+        _mask: Tensor,
+        positions: Tensor | None = None,
+        visible: Tensor | None = None,
+    ) -> Tensor:
+        """Attention is causal unless `visible` is given, so padding on the right needs no mask."""
+        state = state.to(self.dtype)
+        if positions is None:
+            positions = torch.arange(state.shape[1], device=state.device)[None]
+        output: Tensor = self.layer(
+            state, attention_mask=visible, position_embeddings=self.rotary(state, positions)
         )
-        output: Tensor = self.layer(state, position_embeddings=self.rotary(state, places))
         return output
 
 
@@ -105,31 +113,68 @@ class ChatDecoder(TextModel):
     def log_probabilities(self, states: Tensor, ids: Tensor, wanted: Tensor) -> Tensor:
         """Of the `wanted` tokens, from the last layer's states; 0 elsewhere."""
         rows, places = wanted.nonzero(as_tuple=True)
-        scores = self.head(states[rows, places - 1], self.last).log_softmax(1)
-        chosen = scores.gather(1, ids[rows, places].unsqueeze(1)).squeeze(1)
+        chosen = self._following(states[rows, places - 1], ids[rows, places])
         return chosen.new_zeros(ids.shape).index_put((rows, places), chosen)
+
+    def _following(self, states: Tensor, ids: Tensor) -> Tensor:
+        return self.head(states, self.last).log_softmax(1).gather(1, ids.unsqueeze(1)).squeeze(1)
+
+    @torch.no_grad()
+    def ending_likelihoods(self, sequences: Sequence[bytes], lengths: Sequence[int]) -> Tensor:
+        """The mean log-probability of each sequence's last `lengths` tokens."""
+        sums = torch.zeros(len(sequences))
+        read = [each[:-TOKEN_BYTES] for each in sequences]
+        for ids, mask, positions, paths in as_trees(read, self.device, self.batch_tokens):
+            state, visible = self.word_vectors(ids), ancestors(positions).unsqueeze(1)
+            for block in self.stages[1:]:
+                state = block(state, mask, positions, visible)
+            endings = [
+                (number, slot, token)
+                for number, path in paths.items()
+                for slot, token in zip(
+                    path[-lengths[number] :],
+                    unpack(sequences[number][-lengths[number] * TOKEN_BYTES :]),
+                    strict=True,
+                )
+            ]
+            numbers, slots, tokens = torch.tensor(endings).T
+            chosen = self._following(state.flatten(0, 1)[slots], tokens.to(self.device))
+            sums.index_add_(0, numbers, chosen.cpu())
+        return sums / torch.tensor(lengths)
 
     @torch.no_grad()
     def generate(
         self, prompts: Sequence[str], max_tokens: int, temperature: float = 0
     ) -> list[str]:
         """Continues rendered prompts. One that is too long loses its start."""
-        tokenizer, replies = self.tokens.tokenizer, []
-        room = max(self.tokens.max_tokens - max_tokens, self.tokens.max_tokens // 2)
+        tokenizer, limit = self.tokens.tokenizer, self.tokens.max_tokens
+        encoded = [self.ids(each)[-max(limit - max_tokens, limit // 2) :] for each in prompts]
         sampling = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
-        for start in range(0, len(prompts), 8):
-            encoded = [self.ids(each)[-room:] for each in prompts[start : start + 8]]
-            width = max(map(len, encoded))
+        waiting = sorted(range(len(prompts)), key=lambda at: -len(encoded[at]))
+        replies: dict[int, str] = {}
+        while waiting:
+            width = len(encoded[waiting[0]])
+            new_tokens = min(max_tokens, limit - width)
+            size = max(self._room_for_tokens() // (width + new_tokens), 1)
+            batch, waiting = waiting[:size], waiting[size:]
             ids = torch.tensor(
-                [[-1] * (width - len(each)) + each for each in encoded], device=self.device
+                [[-1] * (width - len(encoded[at])) + encoded[at] for at in batch],
+                device=self.device,
             )
             generated = self.source.generate(
                 input_ids=ids.clamp_min(0),
                 attention_mask=(ids >= 0).long(),
-                max_new_tokens=min(max_tokens, self.tokens.max_tokens - width),
+                max_new_tokens=new_tokens,
                 do_sample=temperature > 0,
                 pad_token_id=tokenizer.eos_token_id,
                 **sampling,
             )
-            replies += tokenizer.batch_decode(generated[:, width:], skip_special_tokens=True)
-        return [reply.strip() for reply in replies]
+            texts = tokenizer.batch_decode(generated[:, width:], skip_special_tokens=True)
+            replies.update(zip(batch, texts, strict=True))
+        return [replies[at].strip() for at in range(len(prompts))]
+
+    def _room_for_tokens(self) -> int:
+        """In one batch of generation: each has its keys and values, and one block's activations."""
+        config, keys = self.source.config, self.source.model.layers[0].self_attn.k_proj
+        values = 2 * config.num_hidden_layers * keys.out_features + 4 * config.intermediate_size
+        return int(spare_bytes(self.device) // (values * keys.weight.element_size()))

@@ -55,30 +55,62 @@ class Block(nn.Module):
         self.is_gelu = (config.activation if distilled else config.hidden_act) == "gelu"
         self.dropout = nn.Dropout(config.dropout if distilled else config.hidden_dropout_prob)
         self.mix_dropout = nn.Identity() if distilled else self.dropout
-        self.attention_dropout = (
+        self.attention_dropout = nn.Dropout(
             config.attention_dropout if distilled else config.attention_probs_dropout_prob
         )
 
     def forward(self, state: Tensor, mask: Tensor) -> Tensor:
-        def heads(linear: nn.Linear, inputs: Tensor) -> Tensor:
-            return _apply(linear, inputs).view(*inputs.shape[:2], self.heads, -1).transpose(1, 2)
-
-        # A classifier reads the first token alone, which spares most of its last block.
-        wanted = slice(1) if self.first_token_only else slice(None)
-        inputs = state.to(self.key.weight.dtype)
-        attended = functional.scaled_dot_product_attention(
-            heads(self.query, inputs[:, wanted]),
-            heads(self.key, inputs),
-            heads(self.value, inputs),
-            attn_mask=(mask > 0)[:, None, None],
-            dropout_p=self.attention_dropout if self.training else 0,
-        )
-        mixed = _apply(self.mix, attended.transpose(1, 2).flatten(2))
-        state = self.attention_norm(state[:, wanted] + self.mix_dropout(mixed))
+        inputs, visible = state.to(self.key.weight.dtype), (mask > 0)[:, None, None]
+        if self.first_token_only:
+            state, attended = state[:, 0], self._first_token_attends(inputs, visible)
+        else:
+            attended = self._every_token_attends(inputs, visible)
+        state = self.attention_norm(state + self.mix_dropout(_apply(self.mix, attended)))
         wide = _apply(self.widen, state, self.is_gelu)
         change = _apply(self.narrow, wide if self.is_gelu else self.activation(wide))
         output: Tensor = self.output_norm(state + self.dropout(change))
-        return output[:, 0] if self.first_token_only else output
+        return output
+
+    def _every_token_attends(self, inputs: Tensor, visible: Tensor) -> Tensor:
+        queries, keys, values = (
+            _apply(linear, inputs).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for linear in (self.query, self.key, self.value)
+        )
+        attended: Tensor
+        if queries.is_cpu and queries.dtype == torch.bfloat16:
+            # Here torch's fused kernel is twice as slow, and its backward pass up to eight times.
+            attended = self._shares(queries @ keys.mT, visible) @ values
+        else:
+            dropout = self.attention_dropout.p if self.training else 0
+            attended = functional.scaled_dot_product_attention(
+                queries, keys, values, attn_mask=visible, dropout_p=dropout
+            )
+        return attended.transpose(1, 2).flatten(2)
+
+    def _first_token_attends(self, inputs: Tensor, visible: Tensor) -> Tensor:
+        """All that a classifier reads. With one query, no token needs a key or a value of its own.
+
+        The key matrix moves onto the query, and the value matrix behind the weighted sum. The key's
+        bias adds the same to every score, so the softmax drops it.
+        """
+        keys, values = (
+            each.weight.unflatten(0, (self.heads, -1)) for each in (self.key, self.value)
+        )
+        query = _apply(self.query, inputs[:, 0]).unflatten(1, (self.heads, -1))
+        probes = (query.transpose(0, 1) @ keys).transpose(0, 1)
+        shares = self._shares(probes @ inputs.mT, visible[:, 0])
+        attended = ((shares @ inputs).transpose(0, 1) @ values.mT).transpose(0, 1)
+        # Under dropout the shares do not sum to one.
+        bias = shares.sum(2, keepdim=True, dtype=torch.float32) * self.value.bias.view(
+            self.heads, -1
+        )
+        return torch.flatten(attended + bias, 1)
+
+    def _shares(self, scores: Tensor, visible: Tensor) -> Tensor:
+        scale = (self.key.out_features / self.heads) ** -0.5
+        shares = torch.add(visible.log(), scores.float(), alpha=scale).softmax(-1)
+        dropped: Tensor = self.attention_dropout(shares)
+        return dropped.to(scores.dtype)
 
 
 def _apply(linear: nn.Linear, state: Tensor, gelu: bool = False) -> Tensor:

@@ -112,11 +112,16 @@ def padded(sequences: Sequence[bytes], device: torch.device) -> tuple[Tensor, Te
     return (packed % SEGMENT).long(), packed // SEGMENT
 
 
+def tokens_at_once(device: torch.device, on_gpu: int) -> int:
+    """Small batches stay in a CPU's cache; large ones fill a GPU."""
+    return on_gpu if device.type == "cuda" else 2_048
+
+
 def by_length(
     sequences: Sequence[bytes], device: torch.device, on_gpu: int = GPU_BATCH_TOKENS
 ) -> Iterator[tuple[list[int], Tensor, Tensor]]:
     """Batches of sequences of similar length: their places in `sequences`, ids and mask."""
-    budget = TOKEN_BYTES * (on_gpu if device.type == "cuda" else 2_048)
+    budget = TOKEN_BYTES * tokens_at_once(device, on_gpu)
     sizes = [len(sequence) for sequence in sequences]
     order = sorted(range(len(sequences)), key=sizes.__getitem__, reverse=True)
     start = 0

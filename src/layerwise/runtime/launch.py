@@ -2,6 +2,7 @@
 
 import argparse
 import fcntl
+import gc
 import hashlib
 import json
 import os
@@ -52,6 +53,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def set_up_process(arguments: argparse.Namespace, online: bool) -> None:
     """Must precede the script's imports, which read these variables once."""
+    # Importing torch and transformers makes a million objects that all stay alive.
+    gc.set_threshold(100_000, 50, 50)
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"

@@ -1,6 +1,5 @@
 """The constraint that a swap keeps the word's part of speech."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -37,22 +36,9 @@ def commonest_tag(folder: Path) -> Tag:
 
 def perceptron_tag(folder: Path) -> Tag:
     # NLTK takes a second to import, and most attacks have no use for it.
-    from nltk.tag import PerceptronTagger
+    from layerwise.search.words.perceptron import Perceptron
 
-    tagger = PerceptronTagger(load=False)
-    parts = ("weights", "tagdict", "classes")
-    tagger.decode_json_params(
-        [json.loads(next(folder.glob(f"*.{p}.json")).read_bytes()) for p in parts]
-    )
-
-    @lru_cache(maxsize=2**20)
-    def tag(before: tuple[str, ...], word: str, after: tuple[str, ...]) -> str:
-        # It tags from left to right and looks two words ahead, so the third changes nothing.
-        return str(
-            tagger.tagdict.get(word) or tagger.tag([*before, word, *after[:2]])[len(before)][1]
-        )
-
-    return tag
+    return lru_cache(maxsize=2**20)(Perceptron(folder).tag_of)
 
 
 @dataclass

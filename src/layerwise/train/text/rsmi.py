@@ -25,15 +25,18 @@ class Smoothed:
         self.special = torch.tensor(tokenizer.all_special_ids, device=model.device)
         self.noisy_layers = range(1, model.config.num_hidden_layers + 1, self.settings.noise_every)
 
-    def logits(self, tokens: Tensor, mask: Tensor, noise: Noise, draw: str) -> Tensor:
-        state = tokens
-        for layer, stage in enumerate(self.model.stages):
-            state = stage(state, mask)
-            if layer in self.noisy_layers:
-                state = state + self.settings.noise * noise.normal(
-                    f"{draw} {layer}", state.shape, state.device
-                )
-        return self.model.head(state, self.model.last)
+    def logits(self, tokens: Tensor, mask: Tensor, noise: Noise, *draws: str) -> Tensor:
+        """Draws x sequences x classes. The draws share what lies below the first noise."""
+        below, answers = self.model.trunk(tokens, 1, mask), []
+        for draw in draws:
+            state = below
+            for layer in range(1, self.model.last + 1):
+                state = self.model.stages[layer](state, mask) if layer > 1 else state
+                if layer in self.noisy_layers:
+                    shake = noise.normal(f"{draw} {layer}", state.shape, state.device)
+                    state = state + self.settings.noise * shake
+            answers.append(self.model.head(state, self.model.last))
+        return torch.stack(answers)
 
     def maskable(self, ids: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
         """The places with the largest gradients, largest first, and which hold ordinary tokens."""
@@ -54,7 +57,8 @@ def train(settings: Rsmi, task: Task) -> None:
 
         def loss(vectors: Tensor) -> Tensor:
             with mixed_precision(ids.device, task.dtype):
-                return functional.cross_entropy(smoothed.logits(vectors, mask, Noise(), ""), labels)
+                (logits,) = smoothed.logits(vectors, mask, Noise(), "")
+                return functional.cross_entropy(logits, labels)
 
         gradient = gradient_of(loss)(words(ids))
         masked = smoothed.masked(ids, mask, *smoothed.maskable(ids, gradient))
@@ -80,13 +84,13 @@ class Answer(Smoothed):
 
     def _answer(self, noise: Noise, ids: Tensor, mask: Tensor) -> Tensor:
         def error(vectors: Tensor) -> Tensor:
-            logits = self.logits(vectors, mask, noise, "gradient")
+            (logits,) = self.logits(vectors, mask, noise, "gradient")
             return log_odds_of_error(logits, logits.argmax(1))
 
         places, ordinary = self.maskable(ids, gradient_of(error)(self.model.embedding.words(ids)))
         masked = self.masked(ids, mask, places, ordinary)
-        passes = torch.stack(
-            [self.logits(masked, mask, noise, f"first {n}") for n in range(self.settings.draws)]
+        passes = self.logits(
+            masked, mask, noise, *(f"first {n}" for n in range(self.settings.draws))
         )
         answer = passes.mean(0)
         votes = functional.one_hot(passes.argmax(2), passes.shape[2]).sum(0).amax(1)
@@ -104,4 +108,4 @@ class Answer(Smoothed):
             order = noise.normal(f"masks {number}", places.shape, ids.device).argsort(1)
             masked = self.masked(ids, mask, places.gather(1, order), ordinary.gather(1, order))
             passes.append(self.logits(masked, mask, noise, f"second {number}"))
-        return torch.stack(passes).mean(0)
+        return torch.cat(passes).mean(0)

@@ -17,6 +17,7 @@ from torch.nn import functional
 from layerwise.models.noise import Noise
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import Tokens, length_of, padded, unpack
+from layerwise.search.memo import Memo
 from layerwise.search.words.lexicons import Neighbours, in_case_of
 from layerwise.settings.defences import Safer
 from layerwise.train.text.fitting import backward, cross_entropy, fine_tune
@@ -64,10 +65,10 @@ class Perturber:
 
     def _spell(self, part: str) -> NDArray[np.object_]:
         word = part.strip()
-        others = (in_case_of(word, each) for each in self.sets.get(word.lower(), [])[1:])
-        return np.array(
-            self.tokens.bare([part, *(part.replace(word, each) for each in others)]), object
-        )
+        # Sorted, so that under fixed noise the words of one set give the very same draws.
+        members = sorted(self.sets.get(word.lower(), [word.lower()]))
+        spellings = (word if each == word.lower() else in_case_of(word, each) for each in members)
+        return np.array(self.tokens.bare([part.replace(word, each) for each in spellings]), object)
 
     def draws(self, sequence: bytes, uniform: NDArray[np.float32]) -> list[bytes]:
         """A perturbed sequence for each column of `uniform`, which has a row for each token."""
@@ -117,5 +118,6 @@ class Answer:
         )
 
     def _mean(self, sequences: list[bytes], noise: Noise) -> Tensor:
-        logits = self.model.logits(self.perturber.perturb(sequences, noise, self.draws))
+        drawn = self.perturber.perturb(sequences, noise, self.draws)
+        logits = Memo().fetch(drawn, lambda new: self.model.logits([drawn[at] for at in new]))
         return functional.normalize(logits).view(len(sequences), self.draws, -1).mean(1)
