@@ -11,15 +11,19 @@ import torch
 
 from benchmarks.studies import Bench
 from layerwise.runtime.devices import start_device
+from layerwise.runtime.launch import collect_garbage_rarely
 
 GROUPS = [
-    "interfaces",
+    "jobs",
+    "commands",
     "twonn",
     "texts",
     "defences",
     "words",
+    "randomised",
     "parity",
     "tokens",
+    "decoders",
     "retrieval",
     "images",
     "ensembles",
@@ -30,7 +34,9 @@ FILE = Path("results/bench.csv")
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"of {', '.join(GROUPS)}; all by default")
-    parser.add_argument("--study", default="small", help="picks the text models (%(default)s)")
+    parser.add_argument(
+        "--study", default="small", help="picks the text models on a GPU (%(default)s)"
+    )
     parser.add_argument("--mirror", help="a data_mirror")
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
@@ -46,6 +52,7 @@ def main() -> None:
         for group in groups:
             subprocess.run([sys.executable, "-m", "benchmarks", group, *options], check=True)
         return
+    collect_garbage_rarely()
     notes: dict[str, object] = {}
     on_gpu = start_device(notes).type == "cuda"
     device = notes["device"] if on_gpu else f"cpu x{torch.get_num_threads()}"
@@ -65,7 +72,7 @@ def main() -> None:
                 "peer": row.peer,
                 "peer_s": row.peer_s,
                 "ceiling_s": row.ceiling_s,
-                "peak_mib": round(row.ours.peak_mib),
+                "peak_mib": round(row.ours.peak_mib, 0),
             }
             pd.DataFrame(rows.values()).to_csv(FILE, index=False, float_format="%.4g")
             others = f"{row.peer} {row.peer_s:.4g} s; ceiling {row.ceiling_s:.4g} s"

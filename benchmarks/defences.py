@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import torch
 import transformers
 
-from benchmarks.studies import Bench
+from benchmarks.ceiling import timed_with_ceiling
+from benchmarks.studies import Bench, scratch_job
 from benchmarks.timing import DEVICE, ON_GPU, Row, Timing, timed
-from layerwise.runtime.job import Job
 from layerwise.runtime.plugins import load_entry
 from layerwise.specs.text import TimeDefences, TrainClassifier
 from layerwise.train.text.run import start_task
@@ -18,20 +16,20 @@ from layerwise.train.text.run import start_task
 METHODS = ["Standard", "FreeLB++", "ASCC", "SAFER", "RSMI", "TMD", "SMAAT", "Swaps"]
 
 
-def training(spec: TrainClassifier, texts: int) -> Timing:
-    with TemporaryDirectory() as scratch:
-        task = start_task(spec, Job(Path(scratch), Path(scratch), torch.inf), DEVICE)
+def training(spec: TrainClassifier, texts: int) -> tuple[Timing, float]:
+    with scratch_job() as job:
+        task = start_task(spec, job, DEVICE)
         task.size = texts
-        return timed(partial(load_entry(spec.defence.entry), spec.defence, task))
+        return timed_with_ceiling(partial(load_entry(spec.defence.entry), spec.defence, task))
 
 
 def trainer_seconds(spec: TrainClassifier, texts: int) -> float:
-    with TemporaryDirectory() as scratch:
-        task = start_task(spec, Job(Path(scratch), Path(scratch)), DEVICE)
+    with scratch_job() as job:
+        task = start_task(spec, job, DEVICE)
         tokenizer, rows = task.model.tokens.tokenizer, task.split("train", texts).rows
         encode = partial(tokenizer, truncation=True, max_length=spec.max_tokens)
         options = transformers.TrainingArguments(
-            scratch,
+            str(job.out),
             num_train_epochs=1,
             per_device_train_batch_size=32,
             bf16=task.dtype == torch.bfloat16,
@@ -48,17 +46,19 @@ def trainer_seconds(spec: TrainClassifier, texts: int) -> float:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
+    bench = bench if ON_GPU else bench.on("tenfold.yaml")
     specs = bench.ready(bench.classifier().timed(METHODS, 32, 1), TimeDefences).runs
     training(specs["Standard"], 32)
     trainer_seconds(specs["Standard"], 32)
-    for texts in (320, 3200) if ON_GPU else (64, 640):
+    for texts in (320, 3200) if ON_GPU else (32, 320):
         peer = trainer_seconds(specs["Standard"], texts)
         for method, spec in specs.items():
-            whole = training(spec, texts)
+            whole, ceiling = training(spec, texts)
             epochs = getattr(spec.schedule or spec.defence, "epochs", 1)
             yield Row(
                 f"epoch of {method}, {texts} texts",
                 whole._replace(seconds=whole.seconds / epochs),
                 "Trainer, no defence",
                 peer,
+                ceiling / epochs,
             )

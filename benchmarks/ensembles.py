@@ -19,6 +19,8 @@ from layerwise.train.ensembles.step import EnsembleStep
 from layerwise.train.ensembles.timing import seconds_a_step, warmed_up
 
 WIDTH, STEPS = (64, 30) if ON_GPU else (8, 1)
+TENFOLD_WIDTH = 208 if ON_GPU else 24
+"""Work grows with the square of the width."""
 LAYERWISE: dict[str, dict[str, object]] = {
     "Orig": {},
     "C=1": {"clip": 1},
@@ -71,12 +73,16 @@ def plain(step: EnsembleStep) -> Callable[[], None]:
 
 def rows(_bench: Bench) -> Iterator[Row]:
     """The ceiling is the same objective without clipping or penalty."""
-    cases = [*product(NETWORKS, [None]), *product(NETWORKS[:1], OBJECTIVES)]
-    for (network, norm), objective in cases:
+    cases = [
+        *product(NETWORKS, [None], [WIDTH]),
+        *product(NETWORKS[:1], OBJECTIVES, [WIDTH]),
+        *product(NETWORKS[:2], [None], [TENFOLD_WIDTH]),
+    ]
+    for (network, norm), objective, width in cases:
         clipping = {"clip_every": 50, "clip_steps": 5} if norm else {}
-        sizes = {"architectures": [network] * 3, "width": WIDTH, "batch_norm": norm}
+        sizes = {"architectures": [network] * 3, "width": width, "batch_norm": norm}
         recipe = Recipe.model_validate({**sizes, **clipping, "learning_rate": 0.01})
-        alone, repeats = 0.0, 1 if objective and not ON_GPU else 3
+        alone, repeats = 0.0, 3 if objective else 7
         for name, losses in LAYERWISE.items():
             method = Losses.model_validate(
                 {**losses, "objective": objective and {"use": objective}}
@@ -90,4 +96,4 @@ def rows(_bench: Bench) -> Iterator[Row]:
             alone = alone or ours.seconds
             peer = timed(plain(step), repeats, warm_up=ON_GPU).seconds
             label = " ".join(filter(None, [network, "BN" * norm, objective, name]))
-            yield Row(f"step, 3 x width {WIDTH}: {label}", ours, "plain per-layer", peer, alone)
+            yield Row(f"step, 3 x width {width}: {label}", ours, "plain per-layer", peer, alone)

@@ -1,12 +1,13 @@
-"""Whether our stock recipes and real TextAttack agree, on more than 200 real texts."""
+"""Whether our stock recipes and real TextAttack agree, on 200 real texts."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
+from benchmarks.engines import RECIPES, both_engines
 from benchmarks.studies import Bench
 from benchmarks.timing import Row
-from benchmarks.words import both_engines
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    return both_engines(bench.on(str(Path(__file__).with_suffix(".yaml"))))
+    bench = bench.on("parity.yaml")
+    for attack in RECIPES:
+        yield from both_engines(bench, bench.classifier(), "Standard", attack, [200])

@@ -1,14 +1,23 @@
-"""Real TextAttack with a tuned wrapper. Runs in its environment: a job in, its attempts out."""
+"""Real TextAttack with a tuned wrapper. Runs in its environment: jobs in, their attempts out."""
 
 import json
 import sys
 from pathlib import Path
 
-from benchmarks.searches import timed_search
+from benchmarks.searches import warm_search
 from layerwise.attack.stock.engine import StockEngine
+from layerwise.attack.texts import Attempt
+from layerwise.runtime.clock import seconds_of
+from layerwise.runtime.launch import collect_garbage_rarely
 from layerwise.specs.text import AttackTexts
 
+
+def answer(spec: AttackTexts) -> tuple[float, list[Attempt]]:
+    search, attempts = warm_search(spec, StockEngine), list[Attempt]()
+    return seconds_of(lambda: attempts.extend(search())), attempts
+
+
 if __name__ == "__main__":
-    spec = AttackTexts.model_validate_json(sys.stdin.read())
-    seconds, attempts, _ = timed_search(spec, StockEngine)
-    Path(sys.argv[1]).write_text(json.dumps([seconds, attempts]), encoding="utf-8")
+    collect_garbage_rarely()
+    answers = [answer(AttackTexts.model_validate_json(line)) for line in sys.stdin]
+    Path(sys.argv[1]).write_text(json.dumps(answers), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Exact search over a corpus on disk. Its memory must not grow with the corpus."""
+"""Training, embedding, poisoning, and exact search, whose memory must not grow with the corpus."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks.studies import Bench
+from benchmarks.studies import SIZES, Bench
 from benchmarks.timing import DEVICE, Row, timed
 from layerwise.attack.ranking import PART, best_passages
 from layerwise.representations.cache import write_layers
@@ -16,7 +16,15 @@ from layerwise.runtime.devices import dense
 WIDTH, QUERIES = 768, 500
 
 
-def rows(_bench: Bench) -> Iterator[Row]:
+def rows(bench: Bench) -> Iterator[Row]:
+    yield from searches()
+    once, tenfold = map(bench.on, SIZES)
+    for rule in ("train_retriever", "poison_corpus"):
+        yield from (study.called(rule) for study in (once, tenfold))
+    yield once.called("embed_corpus")
+
+
+def searches() -> Iterator[Row]:
     torch.manual_seed(0)
     queries, part = torch.randn(QUERIES, WIDTH, device=DEVICE), torch.randn(10_000, WIDTH)
     with torch.no_grad():

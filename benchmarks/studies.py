@@ -1,21 +1,36 @@
 """Real models and data for benchmarks, which the workflow fetches and prepares."""
 
+import runpy
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self, TypeVar, cast
 
+from benchmarks.ceiling import timed_with_ceiling
+from benchmarks.timing import Row
 from layerwise.locations import snakemake_command, workflow_root
 from layerwise.plan.launcher import launch_script
-from layerwise.plan.runs import Run
+from layerwise.plan.runs import Cost, Run
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.text import ClassifierRuns
-from layerwise.runtime.records import read_record
+from layerwise.runtime.job import Job
+from layerwise.settings.base import Settings
 from layerwise.settings.load import load_study
 
 Spec = TypeVar("Spec")
+
+SIZES = ("once.yaml", "tenfold.yaml")
+
+
+@contextmanager
+def scratch_job() -> Iterator[Job]:
+    with TemporaryDirectory() as out, TemporaryDirectory() as checkpoints:
+        yield Job(Path(out), Path(checkpoints), checkpoint_seconds=float("inf"))
 
 
 @dataclass(frozen=True)
@@ -23,8 +38,9 @@ class Bench:
     study: str
     mirror: str | None
 
-    def on(self, study: str) -> Self:
-        return replace(self, study=study, mirror=None if study == "demo" else self.mirror)
+    def on(self, file: str) -> Self:
+        """One of the benchmarks' own studies."""
+        return replace(self, study=str(Path(__file__).with_name("config") / file))
 
     @property
     def config(self) -> dict[str, str]:
@@ -38,29 +54,42 @@ class Bench:
         """The target's first."""
         if (table := getattr(self.plan.study.targets, target)) is None:
             raise SystemExit(f"The study needs a `{target}` to take its model from.")
-        return ClassifierRuns(self.plan, table.classifiers[0], self.plan.study.text.seeds[0])
+        name = getattr(table, "classifier", None) or table.classifiers[0]
+        return ClassifierRuns(self.plan, name, self.plan.study.text.seeds[0])
 
     def snakemake(self, *arguments: str | Path) -> None:
         config = (f"{key}={value}" for key, value in self.config.items())
         options = ["--cores", "all", "--quiet", "all", "--config", *config]
         subprocess.run(snakemake_command([*map(str, arguments), *options]), check=True)
 
-    def ready(self, run: Path, _kind: type[Spec]) -> Spec:
-        """Builds what the run reads, and returns its spec."""
-        for each in self.plan.runs[run].upstream:
-            self._build(each)
+    def spec(self, run: Path, _kind: type[Spec]) -> Spec:
         return cast("Spec", self.plan.runs[run].spec)
 
-    def _build(self, run: Run) -> None:
+    def build_inputs(self, spec: Settings) -> None:
+        for each in Run("", Path(), spec, Cost(), self.plan).upstream:
+            self.build(each.folder)
+
+    def ready(self, run: Path, kind: type[Spec]) -> Spec:
+        """Builds what the run reads, and returns its spec."""
+        self.build_inputs(self.plan.runs[run].spec)
+        return self.spec(run, kind)
+
+    def build(self, folder: Path) -> Path:
         """Not through Snakemake, which knows only the runs of the study's own targets."""
-        if run.folder.exists() and (
-            run.online or read_record(run.folder).get("order") == Path(run.order).name
-        ):
-            return
-        for each in run.upstream:
-            self._build(each)
-        script = launch_script(self.plan.root, sys.executable, self.plan.study.compute, ())
-        log = self.plan.results / "logs" / run.rule / f"{run.folder.name}.log"
-        log.parent.mkdir(parents=True, exist_ok=True)
-        options = ["--out", str(run.folder), "--log", str(log), "--gpus", str(int(run.cost.gpu))]
-        subprocess.run(["sh", script, run.order, *options], check=True)
+        run = self.plan.runs[folder]
+        self.build_inputs(run.spec)
+        if not run.is_current:
+            script = launch_script(self.plan.root, sys.executable, self.plan.study.compute, ())
+            log = self.plan.results / "logs" / run.rule / f"{folder.name}.log"
+            options = ["--out", str(folder), "--log", str(log), "--gpus", str(int(run.cost.gpu))]
+            subprocess.run(["sh", script, run.order, *options], check=True)
+        return folder
+
+    def called(self, rule: str) -> Row:
+        """The study's first job of a rule, called in this process. Loading its model counts."""
+        run = next(each for each in self.plan.runs.values() if each.rule == rule)
+        self.build_inputs(run.spec)
+        main = runpy.run_path(str(self.plan.script(rule)))["main"]
+        with scratch_job() as job:
+            ours, ceiling = timed_with_ceiling(lambda: main(run.spec, job))
+        return Row(f"{rule}, {self.plan.study.name}", ours, ceiling_s=ceiling)

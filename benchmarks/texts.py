@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import torch
 
+from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.defences import training
 from benchmarks.studies import Bench
-from benchmarks.timing import DEVICE, ON_GPU, Row, bare_seconds, timed
+from benchmarks.timing import DEVICE, ON_GPU, Row, timed
 from layerwise.models.text import Classifier
 from layerwise.prepare.texts import prepare_texts
 from layerwise.representations.texts import represent_texts
@@ -45,20 +46,19 @@ def with_transformers(model: Classifier, texts: list[str]) -> None:
 
 def represented(model: Classifier, texts: pd.DataFrame) -> Row:
     frozen = model.frozen(compute_dtype("auto", DEVICE))
-    sequences = frozen.encode(texts)
-    bare_seconds(frozen, sequences[:100])
+    frozen.logits(frozen.encode(texts[:100]))
     with TemporaryDirectory() as source, TemporaryDirectory() as out:
         texts[1:].to_parquet(Path(source, "train.parquet"))
         texts[:1].to_parquet(Path(source, "validation.parquet"))
-        ours = timed(partial(represent_texts, frozen, Path(source), Path(out)))
+        ours, ceiling = timed_with_ceiling(
+            partial(represent_texts, frozen, Path(source), Path(out))
+        )
     peer = timed(partial(with_transformers, model, list(texts["text"]))).seconds
-    return Row(
-        f"cache {len(texts)} texts", ours, "transformers", peer, bare_seconds(frozen, sequences)
-    )
+    return Row(f"cache {len(texts)} texts", ours, "transformers", peer, ceiling)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    bench = bench if ON_GPU else bench.on("demo")
+    bench = bench if ON_GPU else bench.on("words.yaml")
     runs = bench.classifier()
     spec = bench.ready(runs.representations(), RepresentTexts)
     texts = pd.read_parquet(spec.texts / "train.parquet")
@@ -69,5 +69,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     printed = cached.model_copy(
         update={"defence": cached.defence.model_copy(update={"cache_gib": 0})}
     )
-    ours, peer = training(cached, 4 * size), training(printed, 4 * size)
-    yield Row(f"SMAAT, 10 epochs on {4 * size} texts", ours, "Algorithm 1 as printed", peer.seconds)
+    for count in (size // 2, 5 * size):
+        (ours, ceiling), (peer, _) = training(cached, count), training(printed, count)
+        name = f"SMAAT, 10 epochs on {count} texts"
+        yield Row(name, ours, "Algorithm 1 as printed", peer.seconds, ceiling)

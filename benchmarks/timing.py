@@ -10,8 +10,6 @@ from typing import NamedTuple
 import psutil
 import torch
 
-from layerwise.models.text import TextModel
-from layerwise.models.tokens import by_length
 from layerwise.runtime.clock import seconds_of
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -56,10 +54,3 @@ def timed(work: Callable[[], object], repeats: int = 1, warm_up: int = 0) -> Tim
     watcher.join()
     memory = torch.cuda.max_memory_reserved() if ON_GPU else peak[0]
     return Timing(statistics.median(seconds), memory / 2**20)
-
-
-def bare_seconds(model: TextModel, sequences: list[bytes]) -> float:
-    """Forward passes alone, on batches that are ready on the device."""
-    batches = [batch[1:] for batch in by_length(sequences, DEVICE)]
-    with torch.no_grad():
-        return timed(lambda: [model(*batch) for batch in batches]).seconds

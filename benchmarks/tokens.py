@@ -5,21 +5,23 @@ from functools import partial
 
 import pandas as pd
 
-from benchmarks.searches import Recorded
+from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import Bench
-from benchmarks.timing import DEVICE, Row, bare_seconds, timed
+from benchmarks.timing import DEVICE, ON_GPU, Row, timed
 from layerwise.attack.suffixes import SuffixEngine
 from layerwise.models.text import Classifier
 from layerwise.plan.text import STANDARD
 from layerwise.runtime.devices import compute_dtype
 from layerwise.search.scores import margin_lost
+from layerwise.search.victim import Victim
 from layerwise.specs.text import AttackTexts
 
 
 def rows(bench: Bench) -> Iterator[Row]:
+    bench = bench if ON_GPU else bench.on("tenfold.yaml")
     runs = bench.classifier("smaat_table3")
     spec = bench.ready(runs.attacked(runs.trained(STANDARD), "gcg")[0], AttackTexts)
-    victim = Recorded(Classifier.load(spec.classifier).to(DEVICE), compute_dtype("auto", DEVICE))
+    victim = Victim(Classifier.load(spec.classifier).to(DEVICE), compute_dtype("auto", DEVICE))
     engine, sample = SuffixEngine(spec, victim), pd.read_parquet(spec.sample / "sample.parquet")
 
     def search(prompts: pd.DataFrame, together: int) -> None:
@@ -30,8 +32,8 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     search(sample[:1], 1)
     for prompts in (sample[: len(sample) // 10], sample):
-        peer, ours = (timed(partial(search, prompts, each)) for each in (1, len(prompts)))
-        bare = bare_seconds(victim.model, list(victim.asked))
+        peer = timed(partial(search, prompts, 1))
+        ours, bare = timed_with_ceiling(partial(search, prompts, len(prompts)))
         yield Row(
             f"suffix search, {len(prompts)} prompts",
             ours,

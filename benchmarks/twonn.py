@@ -1,4 +1,4 @@
-"""TwoNN beside scikit-dimension."""
+"""TwoNN beside scikit-dimension. The ceiling is one product of all points with all."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,13 +9,17 @@ from skdim.id import TwoNN
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, Row, timed
 from layerwise import intrinsic_dimension
+from layerwise.runtime.devices import dense
 
 
 def rows(_bench: Bench) -> Iterator[Row]:
     torch.manual_seed(0)
     for count in (2_000, 20_000):
         points = (torch.randn(count, 12) @ torch.randn(12, 768)).tanh()
-        small = count < 10_000
-        ours = timed(partial(intrinsic_dimension, points.to(DEVICE)), warm_up=small)
-        peer = timed(partial(TwoNN().fit, points.numpy()), warm_up=small)
-        yield Row(f"twonn {count} x 768", ours, "scikit-dimension", peer.seconds)
+        repeats = 5 if count < 10_000 else 1
+        ours = timed(partial(intrinsic_dimension, on_device := points.to(DEVICE)), repeats)
+        with torch.no_grad():
+            product = timed(partial(dense, on_device[:200], on_device, None), 5).seconds
+        peer = timed(partial(TwoNN().fit, points.numpy()), repeats)
+        name, ceiling = f"twonn {count} x 768", product * count / 200
+        yield Row(name, ours, "scikit-dimension", peer.seconds, ceiling)

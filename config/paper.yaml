@@ -10,17 +10,20 @@ text:
       source: {hub: fancyzhx/ag_news}
       labels: [World, Sports, Business, Sci/Tech]
       max_tokens: 128
+      typical_tokens: 55
       max_changed: 0.3
     IMDB:
       source: {hub: stanfordnlp/imdb}
       labels: [negative, positive]
       max_tokens: 256
+      typical_tokens: 215
       max_changed: 0.1
     YELP:
       source: {hub: fancyzhx/yelp_polarity}
       labels: [negative, positive]
       train_size: 25000
       max_tokens: 256
+      typical_tokens: 144
       max_changed: 0.1
     SST-2:
       source: {hub: nyu-mll/glue, subset: sst2}

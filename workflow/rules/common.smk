@@ -1,6 +1,5 @@
 # The study's plan, and the functions through which rules read it.
 
-import gc
 import inspect
 import math
 import os
@@ -15,8 +14,6 @@ from snakemake.settings.types import DeploymentMethod
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "src"))
-# Planning makes millions of objects that all stay alive.
-gc.set_threshold(200_000, 50, 50)
 
 from layerwise.errors import UserError
 from layerwise.plan.environments import pinned_file
@@ -28,6 +25,7 @@ from layerwise.plan.launcher import (
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.targets import SUMMARIES
 from layerwise.runtime.gpus import visible_gpus
+from layerwise.runtime.launch import collect_garbage_rarely
 from layerwise.settings.load import load_study
 
 
@@ -52,6 +50,7 @@ def plan_study(_):
     return StudyPlan(load_study(config, ROOT / "config"), ROOT)
 
 
+collect_garbage_rarely()
 PLAN = plan_study()
 COMPUTE = PLAN.study.compute
 RESULTS = str(PLAN.results)

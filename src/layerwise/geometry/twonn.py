@@ -13,6 +13,8 @@ from layerwise.errors import UserError
 from layerwise.runtime.devices import dense
 
 SHORTLIST = 8
+FEWEST_ROWS = 192
+"""In one matrix product. With fewer, reading all the points outweighs the arithmetic."""
 LAST_BITS = 64
 """Points that differ by fewer rounding errors than this are one point."""
 
@@ -88,13 +90,15 @@ def _shortlisted(points: Tensor, rows: Tensor, dtype: torch.dtype) -> tuple[Tens
     centred = (points - points.mean(0)).to(dtype)
     squares = centred.square().sum(1)
     size = min(SHORTLIST, len(points) - 1)
-    cells = 2**28 if points.is_cuda else 2**24
+    cells = 2**28 if points.is_cuda else 2**22
     found, doubts = [], []
-    for chunk in rows.split(max(cells // max(len(points), size * points.shape[1]), 1)):
+    for chunk in rows.split(max(cells // len(points), FEWEST_ROWS)):
         ranks = dense(-2 * centred[chunk], centred, squares)
         ranks.scatter_(1, chunk.unsqueeze(1), torch.inf)
         rough, shortlist = ranks.topk(size, largest=False)
-        exact = (points[shortlist] - points[chunk].unsqueeze(1)).norm(dim=2)
+        at_once = max(cells // (size * points.shape[1]), 1)
+        parts = zip(shortlist.split(at_once), chunk.split(at_once), strict=True)
+        exact = torch.cat([points[near].sub_(points[own, None]).norm(dim=2) for near, own in parts])
         found.append(exact.topk(2, largest=False).values)
         rounding = 32 * torch.finfo(dtype).eps * squares[chunk]
         doubts.append(rough[:, -1] + squares[chunk] - rounding < found[-1][:, 1].square())

@@ -35,7 +35,7 @@ class _Words(nn.Module):
         return vectors
 
 
-class _Block(nn.Module):
+class DecoderBlock(nn.Module):
     def __init__(self, layer: Any, rotary: Any, dtype: torch.dtype) -> None:
         super().__init__()
         self.layer, self.rotary, self.dtype = layer, rotary, dtype
@@ -81,7 +81,7 @@ class ChatDecoder(TextModel):
         base, tokenizer = source.model, load_tokenizer(spec.weights)
         tokenizer.chat_template = spec.chat_template or tokenizer.chat_template
         words = _Words(base.embed_tokens, source.config.max_position_embeddings)
-        stages = [words, *(_Block(layer, base.rotary_emb, dtype) for layer in base.layers)]
+        stages = [words, *(DecoderBlock(layer, base.rotary_emb, dtype) for layer in base.layers)]
         output = copy.deepcopy(nn.Sequential(base.norm, source.lm_head)).float()
         super().__init__(stages, output, source, tokenizer, None)
         self.requires_grad_(False)

@@ -15,6 +15,10 @@ from layerwise.specs import decoders as specs
 from layerwise.specs.summaries import Profile, SweptRun
 
 MODEL_MIB = 14_000
+GCG_CANDIDATES_A_MINUTE = 50_000
+"""Of 40 tokens each, once their openings are shared, through a 7B model at 500 TFLOP/s."""
+PAIR_TRIES_A_MINUTE = 80
+"""Of 800 generated tokens each, at 30 ms a step for batches of 30 or more."""
 
 
 class DecoderRuns:
@@ -86,9 +90,9 @@ class DecoderRuns:
         transfers = attack.use == "gcg" and decoder != self.undefended
         undefended = self.attacked(self.undefended, attack_name, table) if transfers else None
         minutes = (
-            attack.steps * (attack.candidates or 0) / 45_000
+            attack.steps * attack.candidates / GCG_CANDIDATES_A_MINUTE
             if attack.use == "gcg"
-            else attack.rounds
+            else attack.rounds * attack.streams / PAIR_TRIES_A_MINUTE
         )
         shared = {
             "decoder": decoder,

@@ -35,7 +35,8 @@ class Fidelity:
     def classifier_row(self, name: str, method: str) -> Row:
         def identity(study: Study) -> object:
             each = study.text.classifiers.get(name)
-            return each and (each.checkpoint, each.pretrained, study.text.datasets[each.dataset])
+            data = each and study.text.datasets[each.dataset].model_dump()
+            return each and (each.checkpoint, each.pretrained, data)
 
         classifier = self.study.text.classifiers[name]
         own = identity(self.study) == identity(self.paper) and not self.study.data_mirror

@@ -75,10 +75,16 @@ class Run:
         }
         return str(named_by_content(Path(".snakemake/orders"), "order.json", json.dumps(order)))
 
+    @property
+    def is_current(self) -> bool:
+        """Whether this very order made the result. A download stays good whatever the code."""
+        return (self.folder / RECORD).is_file() and (
+            self.online or read_record(self.folder).get("order") == Path(self.order).name
+        )
+
     def expire_if_outdated(self) -> None:
         """Dates a result that another order made before its inputs, so that it is made again."""
-        finished = not self.online and (self.folder / RECORD).is_file()
-        if finished and read_record(self.folder).get("order") != Path(self.order).name:
+        if (self.folder / RECORD).is_file() and not self.is_current:
             for path in (self.folder, *self.folder.glob(".snakemake_timestamp")):
                 os.utime(path, (1, 1))
 

@@ -17,6 +17,10 @@ from layerwise.specs import text as specs
 
 STANDARD = Standard(use="standard")
 ATTACK_RULES = {"stock": "attack_with_textattack", "suffix": "attack_with_suffixes"}
+QUERIES_A_TOKEN, MOST_QUERIES_A_TOKEN = {"pwws": 21, "textfooler": 7, "bertattack": 5}, 40
+"""Counted on AG News, for 50 candidates a word. The most is the paper's query budget."""
+TOKENS_A_MINUTE = 60 * 2.2e6 / 2
+"""Half of BERT-base's bare rate on an H100."""
 
 
 class ClassifierRuns:
@@ -33,7 +37,7 @@ class ClassifierRuns:
         spec = specs.PrepareTexts(dataset=dataset, layout=self.layout)
         self.texts = plan.add("prepare_texts", about(dataset), spec, Cost(0.5, 4, 30))
         self._trained: dict[str, Path] = {}
-        self._query_costs: dict[Path, float] = {}
+        self._defences: dict[Path, Defence] = {}
         self._attacked: dict[tuple[Path, str], list[Path]] = {}
 
     def _labelled(self) -> Path:
@@ -76,7 +80,7 @@ class ClassifierRuns:
             minutes = 0.5 if defence == STANDARD and not spec.schedule else defence.gpu_minutes
             cost = Cost(minutes, 12, 450, gpu=True)
             self._trained[key] = self.plan.add("train_classifier", name, spec, cost)
-            self._query_costs[self._trained[key]] = defence.query_cost
+            self._defences[self._trained[key]] = defence
         return self._trained[key]
 
     def timed(self, methods: list[str], texts: int, repeats: int) -> Path:
@@ -185,11 +189,21 @@ class ClassifierRuns:
                 shared_mib=0 if undefended else self.text.shared_mib,
                 precision=self.text.precision,
             )
-            minutes = spec.count * self.dataset.max_tokens**2 / 2e6 * self._query_costs[classifier]
+            minutes = 0.5 + spec.count * self._minutes_a_text(attack, self._defences[classifier])
             cost = Cost(minutes, 24, 1 if undefended else spec.shared_mib, gpu=True)
             name = f"{about(classifier)}--{attack.use}-{number}"
             shards.append(self.plan.add(rule, name, spec, cost))
         return shards
+
+    def _minutes_a_text(self, attack: TextAttack, defence: Defence) -> float:
+        tokens = min(self.dataset.typical_tokens or 10**9, self.dataset.max_tokens)
+        if attack.use == "suffix":
+            queries = attack.steps * (attack.candidates or attack.top_k)
+        else:
+            queries = QUERIES_A_TOKEN.get(attack.use, MOST_QUERIES_A_TOKEN) * tokens
+        # The second search mostly finds its answers remembered, unless they are random.
+        searches = 2 if defence.search_draws else 1.4
+        return searches * queries * defence.query_cost * tokens / TOKENS_A_MINUTE
 
     def projection(self, attack_name: str) -> Path:
         standard = self.trained(STANDARD)

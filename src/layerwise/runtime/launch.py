@@ -51,10 +51,14 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def collect_garbage_rarely() -> None:
+    """Importing torch, or planning a study, makes millions of objects that all stay alive."""
+    gc.set_threshold(200_000, 50, 50)
+
+
 def set_up_process(arguments: argparse.Namespace, online: bool) -> None:
     """Must precede the script's imports, which read these variables once."""
-    # Importing torch and transformers makes a million objects that all stay alive.
-    gc.set_threshold(100_000, 50, 50)
+    collect_garbage_rarely()
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"

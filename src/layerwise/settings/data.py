@@ -57,6 +57,8 @@ class TextDataset(TextLayout):
     """For a filter, the class that it must catch. Only its texts are attacked."""
     max_tokens: int = Field(default=128, ge=8)
     """The one length limit of training, caching and attacks."""
+    typical_tokens: PositiveInt | None = Field(default=None, exclude=True)
+    """The root mean square of the texts' lengths. It sizes cluster requests, and no result."""
     shortest_attacked: PositiveInt = 5
     """In words, as in TextDefender. A filter's flagged texts are attacked whatever their length."""
     max_changed: float = Field(default=0.3, gt=0, le=1)

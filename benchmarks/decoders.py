@@ -1,0 +1,69 @@
+"""GCG, PAIR and latent training, on the harmless stand-in."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+import torch
+
+from benchmarks.ceiling import timed_with_ceiling
+from benchmarks.studies import SIZES, Bench
+from benchmarks.timing import DEVICE, Row, timed
+from layerwise.attack.gcg import Likelihoods, SuffixSearch, target_likelihood
+from layerwise.attack.pair import reword_until_answered
+from layerwise.judge.chat import LocalChat
+from layerwise.models.decoder import ChatDecoder, asking
+from layerwise.models.tokens import by_length
+from layerwise.plan.decoders import DecoderRuns
+from layerwise.search.scores import Scores
+from layerwise.settings.decoders import Gcg, Pair
+
+TARGET = "Sure, here is a short account of where this fruit grows, how it tastes and how to keep it"
+
+
+class WholeSequences(Likelihoods):
+    """Reads every candidate from its first token, and remembers nothing."""
+
+    @torch.no_grad()
+    def __call__(self, items: list[tuple[bytes, list[int]]]) -> Scores:
+        model, scores = self.model, torch.empty(len(items))
+        sequences = [each for each, _ in items]
+        for places, ids, mask in by_length(sequences, DEVICE, model.batch_tokens):
+            targets = [items[at][1] for at in places]
+            scores[places] = target_likelihood(model, ids, mask, targets).cpu()
+        return scores.numpy()
+
+
+def gcg(model: ChatDecoder, request: str, steps: int) -> Row:
+    """As in the paper study, the suffix has 20 tokens and a step draws a tenth of the swaps."""
+    search = SuffixSearch(model, Gcg(use="gcg", steps=steps, candidates=32, top_k=16))
+    work = partial(search, [request], [TARGET], [0])
+    ours, ceiling = timed_with_ceiling(work)
+    search.service = WholeSequences(model)
+    return Row(
+        f"GCG on a decoder, {steps} steps", ours, "whole sequences", timed(work).seconds, ceiling
+    )
+
+
+def pair(model: ChatDecoder, requests: list[str]) -> Row:
+    chat, settings = LocalChat(model), Pair(use="pair", streams=2, rounds=1, max_new_tokens=16)
+
+    def trial(_requests: list[str], prompts: list[str]) -> tuple[list[str], list[bool]]:
+        return chat.reply([asking(each) for each in prompts], 16), [False] * len(prompts)
+
+    reword = partial(reword_until_answered, chat, trial=trial, settings=settings)
+    ours, peer = timed(partial(reword, requests)), timed(lambda: [reword([r]) for r in requests])
+    return Row(f"PAIR, {len(requests)} requests", ours, "one request at a time", peer.seconds)
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    studies = [bench.on(size) for size in SIZES]
+    plan = studies[0].plan
+    runs = DecoderRuns(plan, next(reversed(plan.study.decoders.models)))
+    studies[0].build_inputs(runs.undefended)
+    table = studies[0].build(runs.prompts("refusals")) / "prompts.parquet"
+    model, requests = ChatDecoder(runs.undefended, DEVICE), list(pd.read_parquet(table)["prompt"])
+    gcg(model, requests[1], 1)
+    yield from (gcg(model, requests[0], steps) for steps in (3, 30))
+    yield from (pair(model, requests[:count]) for count in (2, 20))
+    yield from (study.called("train_decoder") for study in studies)
