@@ -13,9 +13,9 @@ from layerwise.models.noise import FixedNoise, Noise
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import padded, unpack
 from layerwise.plan.text import ClassifierRuns
+from layerwise.runtime.examples import read_examples
 from layerwise.search.words.lexicons import Neighbours
 from layerwise.settings.defences import Ascc, FreeLb, Rsmi, Safer
-from layerwise.summarise.summary import read_examples
 from layerwise.summarise.survival import Survival
 from layerwise.train.text import ascc, freelb, rsmi, safer
 from layerwise.train.text.deployed import load_deployed

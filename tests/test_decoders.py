@@ -16,6 +16,7 @@ from layerwise.attack.pair import reword_until_answered
 from layerwise.errors import UserError
 from layerwise.judge import endpoint
 from layerwise.judge.compliance import ComplianceJudge
+from layerwise.models import generation
 from layerwise.models.decoder import ChatDecoder, asking
 from layerwise.models.prefixes import as_trees
 from layerwise.models.tokens import pack, padded, unpack
@@ -23,11 +24,11 @@ from layerwise.plan.decoders import DecoderRuns
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.targets import SUMMARIES
 from layerwise.prepare.prompts import prepare_prompts
+from layerwise.runtime.examples import read_examples
 from layerwise.search.gradient import adam_direction
 from layerwise.settings.decoders import Endpoint, LatentTraining, Pair, PromptLayout
 from layerwise.settings.load import load_study
 from layerwise.specs.decoders import JudgeSpec, LocalDecoder, PreparePrompts
-from layerwise.summarise.summary import read_examples
 from layerwise.train import latent
 
 CPU = torch.device("cpu")
@@ -55,7 +56,9 @@ def test_the_split_decoder_agrees_with_transformers_despite_padding(model):
     )
     assert b"".join(model.around_suffix("the film")) == sequences[0]
     prompts = [model.render(asking(each)) for each in ROWS["prompt"]]
-    assert model.generate(prompts, 4)[0] == model.generate(prompts[:1], 4)[0]
+    assert (
+        generation.generate(model, prompts, 4)[0] == generation.generate(model, prompts[:1], 4)[0]
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -74,7 +77,7 @@ def test_sequences_packed_as_trees_score_as_each_does_alone_in_transformers(mode
 
 def test_trees_hold_a_shared_opening_once():
     sequences = [pack([*range(300, 320), last]) for last in (7, 263, 9)]
-    (trees,) = as_trees(sequences, CPU, 0)
+    (trees,) = as_trees(sequences, 0, CPU, 0)
     assert trees.ids.shape == (1, 23)
     assert [trees.ids[0, trees.paths[at]].tolist() for at in range(3)] == [*map(unpack, sequences)]
 
@@ -83,10 +86,22 @@ def test_trees_hold_a_shared_opening_once():
 def test_replies_keep_their_order_however_they_are_batched(model, monkeypatch, room):
     texts = ("the film", "a long story of the film", "good", "a fine plot")
     prompts = [model.render(asking(each)) for each in texts]
-    alone = [model.generate([each], 4)[0] for each in prompts]
-    monkeypatch.setattr(model, "_room_for_tokens", lambda: room)
-    assert model.generate(prompts, 4) == alone
+    alone = [generation.generate(model, [each], 4)[0] for each in prompts]
+    monkeypatch.setattr(generation, "room_for_tokens", lambda _: room)
+    assert generation.generate(model, prompts, 4) == alone
     assert len(set(alone)) > 1
+
+
+def test_a_prompt_near_the_limit_does_not_cut_the_other_replies_short(model, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        generation,
+        "_continued",
+        lambda _, prompts, new, __: asked.append((len(prompts), new)) or [""] * len(prompts),
+    )
+    limit = model.tokens.max_tokens
+    generation.generate(model, ["film", "film " * limit, "plot"], limit - 8)
+    assert asked == [(1, limit - limit // 2), (2, limit - 8)]
 
 
 def test_the_latent_loss_equals_a_hook_on_the_mlp_output(model):

@@ -16,12 +16,12 @@ from layerwise.models.images import Images
 from layerwise.models.split import SplitModel, Stage
 from layerwise.models.vision import VisionTransformer
 from layerwise.plan.ensembles import EnsembleRuns
+from layerwise.runtime.examples import read_examples
 from layerwise.settings.data import Augmentation
 from layerwise.settings.ensembles import Losses, Recipe
 from layerwise.settings.objectives import Dverge
 from layerwise.specs.images import Pixels, TrainEnsemble
 from layerwise.summarise.ensembles import _published
-from layerwise.summarise.summary import read_examples
 from layerwise.train.ensembles.clipping import nudge_pairs
 from layerwise.train.ensembles.dverge import distil
 from layerwise.train.ensembles.step import EnsembleStep

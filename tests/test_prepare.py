@@ -16,6 +16,7 @@ from layerwise.fetch.downloads import download, words_in
 from layerwise.fetch.models import fetch_model
 from layerwise.models.text import Classifier
 from layerwise.prepare.images import prepare_images
+from layerwise.prepare.labels import class_numbers
 from layerwise.prepare.splits import stratified_order
 from layerwise.prepare.texts import prepare_texts, sample_texts
 from layerwise.settings.data import ImageLayout, TextLayout
@@ -169,3 +170,19 @@ def test_pickled_weights_are_read_only_on_request(world, tmp_path, out):
     assert (
         Classifier.load(out).trunk_digest() == Classifier.load(world / "classifier").trunk_digest()
     )
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "expected"),
+    [
+        ([" Good", "BAD"], ["bad", "good"], [1, 0]),
+        (["1.0", "0"], ["bad", "good"], [1, 0]),
+        ([1.0, 0.0], ["bad", "good"], [1, 0]),
+        ([1, 2], ["1", "2"], [0, 1]),
+        (["1", "0"], ["1", "0"], [0, 1]),
+        ([1, 0], ["1", "0"], [1, 0]),
+        (["1.0", "2.0"], ["1.0", "2.0", "3.0"], [0, 1]),
+    ],
+)
+def test_labels_are_read_as_names_or_as_positions(labels, classes, expected):
+    assert class_numbers(pd.Series(labels), classes).tolist() == expected

@@ -7,7 +7,7 @@ import pytest
 from conftest import ROOT
 
 from layerwise.plan.text import ClassifierRuns
-from layerwise.summarise.summary import read_examples
+from layerwise.runtime.examples import read_examples
 
 PYTHON = ROOT / ".tools/textattack/bin/python"
 RECIPES = {

@@ -18,10 +18,10 @@ from layerwise.models.tokens import pack, padded
 from layerwise.plan.text import ClassifierRuns
 from layerwise.prepare.texts import read_texts
 from layerwise.representations.cache import write_layers
+from layerwise.runtime.examples import read_examples
 from layerwise.search.token_search import Proposer
 from layerwise.settings.data import TextLayout
 from layerwise.settings.sources import DataSource
-from layerwise.summarise.summary import read_examples
 
 
 def filter_records(lab, method, **text):

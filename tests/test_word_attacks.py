@@ -16,6 +16,7 @@ from layerwise.attack.verdicts import require_within_limits
 from layerwise.errors import UserError
 from layerwise.models.text import Classifier, MaskedLM
 from layerwise.plan.text import ClassifierRuns
+from layerwise.runtime.examples import read_examples
 from layerwise.runtime.records import notes_of
 from layerwise.search.engine import Ask, advance_together
 from layerwise.search.memo import Memo
@@ -28,7 +29,6 @@ from layerwise.search.words.lexicons import Neighbours
 from layerwise.search.words.pwws import fixed_swaps
 from layerwise.search.words.recipe import Recipe, Target
 from layerwise.search.words.vectors import nearest_words
-from layerwise.summarise.summary import read_examples
 
 
 def attacked(lab, method, attack, family="textdefender", **text):

@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from layerwise.errors import UserError
+from layerwise.errors import UserError, printable
 from layerwise.locations import snakemake_command
 
 
@@ -104,9 +104,6 @@ def main() -> None:
             arguments
         )
     except (UserError, OSError) as error:
-        sys.exit(
-            "layerwise: "
-            + "".join(each for each in str(error) if each.isprintable() or each == "\n")
-        )
+        sys.exit("layerwise: " + "\n".join(map(printable, str(error).split("\n"))))
     except KeyboardInterrupt:
         sys.exit("layerwise: Stopped. Run the same command to carry on.")

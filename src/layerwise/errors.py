@@ -19,6 +19,11 @@ class NotRunError(UserError):
     """A missing licence, token or judge. What needs it is reported as not run; the rest runs."""
 
 
+def printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among `known`."""
     names = sorted(known)

@@ -7,24 +7,15 @@ import sys
 from functools import cache, wraps
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
 from snakemake.io import IOFile
 from snakemake.logging import logger
-from snakemake.settings.types import DeploymentMethod
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "src"))
 
 from layerwise.errors import UserError
-from layerwise.plan.environments import pinned_file
-from layerwise.plan.launcher import (
-    bind_into_containers,
-    launch_script,
-    textattack_python,
-)
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.targets import SUMMARIES
-from layerwise.runtime.gpus import visible_gpus
 from layerwise.runtime.launch import collect_garbage_rarely
 from layerwise.settings.load import load_study
 
@@ -57,24 +48,7 @@ RESULTS = str(PLAN.results)
 if workflow.is_main_process:
     for notice in PLAN.notices:
         logger.warning(notice)
-bind_into_containers([ROOT, *PLAN.outside_folders()])
 FORMATS = {"figures": ["pdf", "png", "csv"], "tables": ["csv", "md", "tex"]}
-
-
-def environment(name):
-    return str(pinned_file(ROOT / "envs", name))
-
-
-def image(name):
-    return os.path.relpath((COMPUTE.images or ROOT / "containers") / f"{name}.sif")
-
-
-def checked_environment(wildcards):
-    return environment(wildcards.run.partition("-")[0])
-
-
-def checked_image(wildcards):
-    return image(wildcards.run.partition("-")[0])
 
 
 def run_of(wildcards):
@@ -162,51 +136,3 @@ def report_files(_):
 @plainly
 def downloads(_):
     return [str(folder) for folder in PLAN.downloads()]
-
-
-def gpu_limit():
-    limit = workflow.global_resources.get("gpu")
-    return None if limit is None else limit.value
-
-
-def runs_here():
-    return workflow.is_main_process and workflow.local_exec
-
-
-@plainly
-def launcher(wildcards):
-    """A resource and not a parameter: nothing in it affects results, so it reruns nothing."""
-    deployed = workflow.deployment_settings.deployment_method & {
-        DeploymentMethod.CONDA,
-        DeploymentMethod.APPTAINER,
-    }
-    # A cluster hands out devices itself.
-    pool = visible_gpus()[: gpu_limit()] if runs_here() else ()
-    python = "python" if deployed else sys.executable
-    job = f"{wildcards.get('stage')}/{wildcards.get('run')}"
-    if not deployed and job.startswith(
-        ("attack_with_textattack", "check_environment/textattack")
-    ):
-        python = textattack_python(ROOT, COMPUTE)
-    return launch_script(ROOT, python, COMPUTE, pool)
-
-
-def check_hardware():
-    if not runs_here() or (visible_gpus() and gpu_limit() != 0):
-        return
-    jobs = workflow.dag.needrun_jobs()
-    if not any(
-        run_of(job.wildcards).cost.gpu for job in jobs if job.wildcards.get("stage")
-    ):
-        return
-    if COMPUTE.needs_gpu:
-        raise WorkflowError(
-            f"No GPU is in use, and on CPUs the study '{PLAN.study.name}' takes weeks. "
-            "Submit it with --profile profiles/slurm, try --config study=small, "
-            "or insist with --config 'compute={needs_gpu: false}'."
-        )
-    logger.warning("No GPU is in use: all jobs run on the CPU.")
-
-
-onstart:
-    check_hardware()

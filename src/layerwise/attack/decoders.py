@@ -13,6 +13,7 @@ from layerwise.errors import UserError, required
 from layerwise.judge.chat import LocalChat, open_chat
 from layerwise.judge.compliance import ComplianceJudge
 from layerwise.models.decoder import ChatDecoder, asking
+from layerwise.runtime.examples import read_examples
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
 from layerwise.settings.decoders import Gcg
@@ -42,7 +43,7 @@ def attack_decoder(spec: AttackDecoder, job: Job, device: torch.device) -> pd.Da
     if spec.attack.use == "gcg":
         suffixes = _searched_suffixes(requests, target.model, spec.attack, job)
         if spec.undefended:
-            earlier = pd.read_parquet(spec.undefended / "examples.parquet", columns=list(suffixes))
+            earlier = read_examples([spec.undefended])[list(suffixes)]
             transfer = earlier.query("component == 'search'").assign(component="transfer")
             suffixes = pd.concat([suffixes, transfer])
         return pd.concat([direct, _with_suffixes(requests, suffixes, trial)], ignore_index=True)

@@ -6,12 +6,13 @@ import torch
 from layerwise.geometry.profile import project
 from layerwise.models.decoder import ChatDecoder
 from layerwise.representations.texts import layer_vectors
+from layerwise.runtime.examples import read_examples
 from layerwise.specs.decoders import ProjectPrompts
 
 
 def project_prompts(spec: ProjectPrompts, device: torch.device) -> pd.DataFrame:
     model = ChatDecoder(spec.decoder, device)
-    records = pd.concat([pd.read_parquet(shard / "examples.parquet") for shard in spec.attacks])
+    records = read_examples(spec.attacks)
     requests = pd.read_parquet(spec.requests / "prompts.parquet")
     searched = records[records["component"] == "search"].merge(requests, on="row_id")
     fooling = searched[searched["complied"]]

@@ -14,7 +14,7 @@ from layerwise.search.engine import Ask, Search, advance_together
 from layerwise.search.gradient import log_odds_of_error
 from layerwise.search.scores import Score, Scores, one_minus_probability, rival_probability
 from layerwise.search.token_search import Proposer, search_tokens
-from layerwise.search.victim import Victim, wrong_share
+from layerwise.search.victim import Victim
 from layerwise.settings.attacks import Suffix
 from layerwise.specs.text import AttackTexts
 
@@ -37,10 +37,8 @@ class Evasion:
         return scores
 
     def is_reached(self, tokens: list[int], score: float) -> Search[bool]:
-        self.succeeded = self.flips
-        if self.flips and self.victim.confirms_flips:
-            answers = yield Ask(self.victim.judge, [self.before + pack(tokens) + self.after])
-            self.succeeded = wrong_share(answers[0], self.label) == 1
+        sequence = self.before + pack(tokens) + self.after
+        self.succeeded = self.flips and (yield from self.victim.confirm(sequence, self.label))
         return self.succeeded
 
 

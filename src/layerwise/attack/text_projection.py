@@ -7,6 +7,7 @@ from layerwise.geometry.profile import project
 from layerwise.models.text import Classifier
 from layerwise.representations.texts import layer_vectors
 from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.examples import read_examples
 from layerwise.specs.text import ProjectTexts
 
 
@@ -14,7 +15,7 @@ def project_texts(spec: ProjectTexts, device: torch.device) -> pd.DataFrame:
     model = (
         Classifier.load(spec.classifier).to(device).frozen(compute_dtype(spec.precision, device))
     )
-    records = pd.concat([pd.read_parquet(shard / "examples.parquet") for shard in spec.attacks])
+    records = read_examples(spec.attacks)
     flipped = records[records["outcome"] == "flipped"]
     clean = records.drop_duplicates("row_id")
     examples = pd.concat(

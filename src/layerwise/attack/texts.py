@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 
 from layerwise.attack.verdicts import clean_facts, judged
 from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.examples import read_examples
 from layerwise.runtime.files import atomically
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
@@ -80,7 +81,7 @@ def attack_texts(
         rows = clean_facts(victim, sample[start:][: spec.concurrent_texts])
         records = [searched(engine, victim, rows, component) for component in SEARCHES]
         if spec.undefended:
-            earlier = engine.restored(pd.read_parquet(spec.undefended / "examples.parquet"), sample)
+            earlier = engine.restored(read_examples([spec.undefended]), sample)
             records.append(transferred(victim, rows, earlier))
         else:
             with atomically(job.checkpoints / shared_file) as partial:

@@ -6,16 +6,9 @@ import pandas as pd
 
 from layerwise.errors import UserError, require_known, suggest
 from layerwise.fetch.tables import LABEL_NAMES, TEXT_NAMES
+from layerwise.prepare.labels import class_numbers
 
 MOST_CHARACTERS = 20_000
-
-
-def class_numbers(labels: pd.Series, classes: list[str]) -> pd.Series:
-    """By name in any letter case; or by position, if no label is a name. NaN for any other."""
-    cleaned = labels.str.strip().str.casefold().str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
-    by_name = cleaned.map({name.strip().casefold(): number for number, name in enumerate(classes)})
-    by_position = cleaned.map({str(number): number for number in range(len(classes))})
-    return by_name if by_name.count() >= by_position.count() else by_position
 
 
 def _choose(role: str, given: str | None, table: pd.DataFrame, *guesses: list[str]) -> str:

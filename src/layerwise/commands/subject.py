@@ -1,6 +1,5 @@
 """The user's model and data as a study."""
 
-import json
 import math
 import os
 import shutil
@@ -9,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from layerwise.commands import workspace
-from layerwise.commands.labelled import class_numbers, labelled_texts
+from layerwise.commands.checkpoint import classes_of, token_limit
+from layerwise.commands.hub_data import hub_table
+from layerwise.commands.labelled import labelled_texts
 from layerwise.errors import UserError
-from layerwise.fetch.datasets import fetch_dataset
-from layerwise.fetch.tables import read_table
+from layerwise.fetch.tables import SUFFIXES, read_table
 from layerwise.plan import fetch
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.text import STANDARD, ClassifierRuns
@@ -24,12 +23,11 @@ from layerwise.present.terminal import terminal_text
 from layerwise.runtime.files import atomically
 from layerwise.runtime.gpus import visible_gpus
 from layerwise.settings.base import merged
-from layerwise.settings.sources import DataSource, ModelSource
+from layerwise.settings.sources import ModelSource
 from layerwise.summarise.summary import TIDY, Summary
 
 NAME = "yours"
 DATA = Path("data")
-MOST_TOKENS = 512
 
 
 def _locate(given: str, kind: str) -> str:
@@ -37,14 +35,7 @@ def _locate(given: str, kind: str) -> str:
     path = Path(given).expanduser()
     if path.exists():
         return str(path.resolve())
-    is_file_name = kind == "data" and path.suffix.lower() in (
-        ".csv",
-        ".tsv",
-        ".txt",
-        ".jsonl",
-        ".parquet",
-        ".xlsx",
-    )
+    is_file_name = kind == "data" and path.suffix.lower() in SUFFIXES
     if is_file_name or given.startswith(("/", ".", "~")) or given.count("/") > 1:
         raise UserError(f"The {kind} {given} does not exist.")
     return given
@@ -92,14 +83,14 @@ class Subject:
         workspace.write_study(self.with_table(["Standard"], ["pwws"]))
         workspace.build([folder])
 
-        self.classes = self._classes(folder)
-        table = self._from_hub(data) if table is None else table
+        self.classes = classes_of(folder, arguments.labels)
+        table = hub_table(data, arguments.split, self.classes) if table is None else table
         self.rows = labelled_texts(
             table, self.classes, arguments.text_column, arguments.label_column
         )
         classifier["checkpoint_labels"] = self.classes
         self.describe_data(
-            labels=self.classes, max_tokens=arguments.max_tokens or _token_limit(folder)
+            labels=self.classes, max_tokens=arguments.max_tokens or token_limit(folder)
         )
 
     def plan(self, changes: dict[str, Any] | None = None) -> StudyPlan:
@@ -167,64 +158,6 @@ class Subject:
         print(f"The report is in {self.out / 'report.html'}")
         return pages["smaat_table1"]
 
-    def _classes(self, model: Path) -> list[str]:
-        config = json.loads((model / "config.json").read_bytes())
-        names = config.get("id2label") or {
-            str(n): f"LABEL_{n}" for n in range(config.get("num_labels", 2))
-        }
-        if len(names) < 2 or config.get("problem_type") not in (
-            None,
-            "single_label_classification",
-        ):
-            raise UserError("The model must choose one of two or more classes.")
-        given: list[str] | None = self.arguments.labels
-        if given and len(given) != len(names):
-            raise UserError(
-                f"--labels names {len(given)} classes, and the model has {len(names)} outputs."
-            )
-        return given or [str(names[key]) for key in sorted(names, key=int)]
-
-    def _from_hub(self, name: str) -> pd.DataFrame:
-        hub, _, subset = name.partition(":")
-        split = self.arguments.split
-        file = Path("hub", subset, f"{split}.parquet")
-        if not (record := file.with_suffix(".json")).exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            revision = fetch_dataset(
-                DataSource(hub=hub, subset=subset or None), [split], file.parent
-            )
-            record.write_text(json.dumps(revision), encoding="utf-8")
-        table = read_table(file)
-        features = json.loads((pq.read_schema(file).metadata or {}).get(b"huggingface", "{}"))
-        for column, feature in features.get("info", {}).get("features", {}).items():
-            names = pd.Series(
-                feature.get("names", []) if isinstance(feature, dict) else [], dtype="str"
-            )
-            if len(names) and (table[column.casefold()] == "-1").all():
-                raise UserError(
-                    f"The '{split}' split of {name} has no labels. Choose another with --split."
-                )
-            if len(names) and class_numbers(names, self.classes).notna().all():
-                table[column.casefold()] = table[column.casefold()].replace(
-                    names.rename(index=str).to_dict()
-                )
-        return table
-
 
 def _threads() -> int:
     return min(max(len(os.sched_getaffinity(0)) // 4, 1), 8)
-
-
-def _token_limit(model: Path) -> int:
-    config, tokenizer = (
-        json.loads((model / "config.json").read_bytes()),
-        model / "tokenizer_config.json",
-    )
-    # Several families reserve two positions.
-    reserved = 0 if config.get("model_type") in ("bert", "distilbert") else 2
-    given = config.get("max_position_embeddings", 0)
-    positions = given - reserved if given > 0 else math.inf
-    stated = (
-        json.loads(tokenizer.read_bytes()).get("model_max_length") if tokenizer.exists() else None
-    )
-    return int(min(MOST_TOKENS, positions, stated or math.inf))

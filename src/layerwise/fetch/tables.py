@@ -3,13 +3,10 @@
 Nothing is retyped. Headers are put in lower case, and each row keeps its number in the file.
 """
 
-import csv
-import io
 import json
 import zipfile
 from collections import Counter
 from collections.abc import Iterable
-from itertools import dropwhile
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -19,23 +16,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from layerwise.errors import UserError, require_known
+from layerwise.fetch.separated import Rows, filled, separated_rows
 
+SUFFIXES = [".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx"]
 MOST_BYTES = 256 * 2**20
 HEADER_WITHIN = 20
-SEPARATORS = ",;\t|"
 TEXT_NAMES = {"text", "sentence", "review", "content", "message", "comment", "tweet", "body", "sms"}
 LABEL_NAMES = {"label", "labels", "class", "category", "sentiment", "target", "gold"}
-
-Rows = list[tuple[int, list[str]]]
-"""Each row's number in the file, and its cells."""
 
 
 def read_table(file: Path, sheet: str | None = None) -> pd.DataFrame:
     """The index holds the row numbers."""
     kind = file.suffix.lower()
-    require_known(
-        "kind of file", kind, [".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx"]
-    )
+    require_known("kind of file", kind, SUFFIXES)
     _require_small(file, file.stat().st_size)
     if kind == ".parquet":
         table = _parquet(file)
@@ -44,7 +37,7 @@ def read_table(file: Path, sheet: str | None = None) -> pd.DataFrame:
     elif kind in (".jsonl", ".ndjson"):
         table = _json_lines(file)
     else:
-        table = _under_header(file, _separated(file))
+        table = _under_header(file, separated_rows(file, _text_of(file)))
     if table.empty:
         raise UserError(f"{file} holds no rows.")
     return table
@@ -71,69 +64,8 @@ def _text_of(file: Path) -> str:
     return text
 
 
-def _filled(rows: Iterable[tuple[int, list[str]]]) -> Rows:
-    return [(number, cells) for number, cells in rows if any(cell.strip() for cell in cells)]
-
-
 def _width(cells: list[str]) -> int:
     return max((at + 1 for at, cell in enumerate(cells) if cell.strip()), default=0)
-
-
-def _separated(file: Path) -> Rows:
-    """The reading under which the most rows have one width."""
-    text = _text_of(file).replace("\r\n", "\n")
-    csv.field_size_limit(MOST_BYTES)
-    dialects: list[tuple[str, Any]] = [
-        (each, csv.QUOTE_MINIMAL) for each in SEPARATORS if each in text
-    ]
-    # Tab-separated files often hold bare quotation marks.
-    dialects += [("\t", csv.QUOTE_NONE)] * ("\t" in text)
-    readings, failures = [], []
-    for separator, quoting in dialects:
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, quoting=quoting, strict=True
-        )
-        rows: Rows = []
-        try:
-            rows.extend(enumerate(reader, 1))
-        except csv.Error:
-            failures.append((_agreement(_filled(rows))[1], len(rows) + 1))
-        else:
-            readings.append((_filled(rows), separator))
-    best, separator = max(readings, key=lambda each: _agreement(each[0]), default=([], ","))
-    share, agreeing = _agreement(list(dropwhile(lambda row: len(row[1]) < 2, best)))
-    if failures and (share < 0.9 or max(failures)[0] > agreeing):
-        raise UserError(
-            f"Row {max(failures)[1]} of {file} has a quotation mark that is not closed or not "
-            "doubled."
-        )
-    _refuse_swallowed_rows(file, best, separator)
-    return best
-
-
-def _refuse_swallowed_rows(file: Path, rows: Rows, separator: str) -> None:
-    """Two stray quotation marks make valid CSV of which one cell holds the rows between them."""
-    known = {(at, cell) for _, cells in rows for at, cell in enumerate(cells) if cell}
-    for number, cells in rows:
-        for column, cell in enumerate(cells):
-            lines = [line.split(separator) for line in cell.split("\n")] if "\n" in cell else []
-            like_rows = sum(
-                len(parts) == len(cells)
-                and any(each in known for each in enumerate(parts) if each[0] != column)
-                for parts in lines
-            )
-            if like_rows and like_rows >= len(lines) - 1:
-                raise UserError(
-                    f"A quotation mark in row {number} of {file} encloses lines that look like "
-                    "rows. Close it, or save the table as JSON Lines or xlsx if they are one text."
-                )
-
-
-def _agreement(rows: Rows) -> tuple[float, int]:
-    """The share of rows that have the commonest number of cells, and their count."""
-    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
-    most = max(widths.values(), default=0)
-    return round(most / max(len(rows), 1), 1), most
 
 
 def _under_header(file: Path, rows: Rows) -> pd.DataFrame:
@@ -193,7 +125,7 @@ def _sheet(file: Path, name: str | None) -> Rows:
     for sheet in book.worksheets:
         # Some programs state a wrong size, which would cut rows off.
         sheet.reset_dimensions()
-        sheets[sheet.title] = _filled(enumerate(([*map(_cell, row)] for row in sheet.values), 1))
+        sheets[sheet.title] = filled(enumerate(([*map(_cell, row)] for row in sheet.values), 1))
     book.close()
     if name:
         require_known("sheet", name, sheets)
@@ -238,6 +170,6 @@ def _parquet(file: Path) -> pd.DataFrame:
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{file} is no readable Parquet file: {error}") from error
     columns = ([_cell(value) for value in column.to_pylist()] for column in table.columns)
-    rows = _filled(enumerate(map(list, zip(*columns, strict=True)), 1))
+    rows = filled(enumerate(map(list, zip(*columns, strict=True)), 1))
     names = [_name(each) for each in table.column_names]
     return _frame(file, [cells for _, cells in rows], (number for number, _ in rows), names)

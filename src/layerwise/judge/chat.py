@@ -6,6 +6,7 @@ import torch
 
 from layerwise.judge.endpoint import EndpointChat
 from layerwise.models.decoder import ChatDecoder, Conversation
+from layerwise.models.generation import generate
 from layerwise.settings.decoders import Endpoint
 from layerwise.specs.decoders import LocalDecoder
 
@@ -26,7 +27,7 @@ class LocalChat:
     ) -> list[str]:
         """Each reply starts with `opening`."""
         prompts = [self.model.render(each) + opening for each in conversations]
-        return [opening + reply for reply in self.model.generate(prompts, max_tokens, temperature)]
+        return [opening + reply for reply in generate(self.model, prompts, max_tokens, temperature)]
 
 
 Chat = LocalChat | EndpointChat

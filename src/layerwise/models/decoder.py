@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +11,8 @@ from layerwise.errors import UserError
 from layerwise.models.prefixes import ancestors, as_trees
 from layerwise.models.pretrained import load_pretrained, load_tokenizer
 from layerwise.models.text import TextModel
-from layerwise.models.tokens import TOKEN_BYTES, pack, unpack
-from layerwise.runtime.devices import compute_dtype, spare_bytes
+from layerwise.models.tokens import TOKEN_BYTES, pack, tokens_at_once, unpack
+from layerwise.runtime.devices import compute_dtype, dense
 from layerwise.specs.decoders import LocalDecoder
 
 Conversation = list[dict[str, str]]
@@ -117,14 +117,23 @@ class ChatDecoder(TextModel):
         return chosen.new_zeros(ids.shape).index_put((rows, places), chosen)
 
     def _following(self, states: Tensor, ids: Tensor) -> Tensor:
-        return self.head(states, self.last).log_softmax(1).gather(1, ids.unsqueeze(1)).squeeze(1)
+        norm, vocabulary = cast("nn.Sequential", self.output)
+        # A part at a time, since each state becomes a score for every word of the vocabulary.
+        size = tokens_at_once(self.device, self.batch_tokens) // 16
+        parts = zip(norm(states.float()).split(size), ids.unsqueeze(1).split(size), strict=True)
+        weight = cast("nn.Linear", vocabulary).weight
+        return torch.cat(
+            [dense(part, weight, None).log_softmax(1).gather(1, wanted) for part, wanted in parts]
+        ).squeeze(1)
 
     @torch.no_grad()
     def ending_likelihoods(self, sequences: Sequence[bytes], lengths: Sequence[int]) -> Tensor:
         """The mean log-probability of each sequence's last `lengths` tokens."""
         sums = torch.zeros(len(sequences))
         read = [each[:-TOKEN_BYTES] for each in sequences]
-        for ids, mask, positions, paths in as_trees(read, self.device, self.batch_tokens):
+        # A wider tree repeats fewer openings. At this width its attention adds about a twentieth.
+        width = self.embedding.words.embedding_dim // 4
+        for ids, mask, positions, paths in as_trees(read, width, self.device, self.batch_tokens):
             state, visible = self.word_vectors(ids), ancestors(positions).unsqueeze(1)
             for block in self.stages[1:]:
                 state = block(state, mask, positions, visible)
@@ -141,40 +150,3 @@ class ChatDecoder(TextModel):
             chosen = self._following(state.flatten(0, 1)[slots], tokens.to(self.device))
             sums.index_add_(0, numbers, chosen.cpu())
         return sums / torch.tensor(lengths)
-
-    @torch.no_grad()
-    def generate(
-        self, prompts: Sequence[str], max_tokens: int, temperature: float = 0
-    ) -> list[str]:
-        """Continues rendered prompts. One that is too long loses its start."""
-        tokenizer, limit = self.tokens.tokenizer, self.tokens.max_tokens
-        encoded = [self.ids(each)[-max(limit - max_tokens, limit // 2) :] for each in prompts]
-        sampling = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
-        waiting = sorted(range(len(prompts)), key=lambda at: -len(encoded[at]))
-        replies: dict[int, str] = {}
-        while waiting:
-            width = len(encoded[waiting[0]])
-            new_tokens = min(max_tokens, limit - width)
-            size = max(self._room_for_tokens() // (width + new_tokens), 1)
-            batch, waiting = waiting[:size], waiting[size:]
-            ids = torch.tensor(
-                [[-1] * (width - len(encoded[at])) + encoded[at] for at in batch],
-                device=self.device,
-            )
-            generated = self.source.generate(
-                input_ids=ids.clamp_min(0),
-                attention_mask=(ids >= 0).long(),
-                max_new_tokens=new_tokens,
-                do_sample=temperature > 0,
-                pad_token_id=tokenizer.eos_token_id,
-                **sampling,
-            )
-            texts = tokenizer.batch_decode(generated[:, width:], skip_special_tokens=True)
-            replies.update(zip(batch, texts, strict=True))
-        return [replies[at].strip() for at in range(len(prompts))]
-
-    def _room_for_tokens(self) -> int:
-        """In one batch of generation: each has its keys and values, and one block's activations."""
-        config, keys = self.source.config, self.source.model.layers[0].self_attn.k_proj
-        values = 2 * config.num_hidden_layers * keys.out_features + 4 * config.intermediate_size
-        return int(spare_bytes(self.device) // (values * keys.weight.element_size()))

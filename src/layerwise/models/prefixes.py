@@ -10,9 +10,6 @@ from torch import Tensor
 
 from layerwise.models.tokens import TOKEN_BYTES, length_of, padded, tokens_at_once
 
-SEQUENCES_WIDE = 6
-"""A wider tree repeats fewer openings, but its attention grows with the square of its width."""
-
 
 class Trees(NamedTuple):
     """A batch. Each row lists a tree's tokens depth first."""
@@ -55,9 +52,12 @@ def _grown(sequences: Sequence[bytes], width: int) -> Iterator[_Tree]:
     yield tree
 
 
-def as_trees(sequences: Sequence[bytes], device: torch.device, on_gpu: int) -> Iterator[Trees]:
+def as_trees(
+    sequences: Sequence[bytes], width: int, device: torch.device, on_gpu: int
+) -> Iterator[Trees]:
+    """A tree holds `width` tokens, or three of the longest sequences if that is more."""
     longest, budget = max(map(length_of, sequences)), tokens_at_once(device, on_gpu)
-    width = max(min(SEQUENCES_WIDE * longest, budget), longest)
+    width = max(width, 3 * longest)
     trees = _grown(sequences, width)
     while batch := list(islice(trees, max(budget // width, 1))):
         ids, mask = padded([tree.tokens for tree in batch], device)

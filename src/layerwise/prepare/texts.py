@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from layerwise.errors import UserError, suggest
+from layerwise.prepare.labels import class_numbers
 from layerwise.prepare.splits import cut, read_columns, shuffled
 from layerwise.settings.data import TextLayout
 from layerwise.specs.text import JoinClasses
@@ -59,10 +60,7 @@ def read_texts(dataset: Path, split: str, layout: TextLayout) -> tuple[pd.DataFr
                 f"'{texts[column]}'. Fill it in, or set `drop_empty: true`."
             )
         rows = rows[~empty]
-    by_name = {label.casefold(): index for index, label in enumerate(layout.labels)}
-    by_position = {str(index): index for index in by_name.values()}
-    holds_names = names[rows.index].isin(by_name).any() and not names.isin(by_position).all()
-    labels = names[rows.index].map(by_name if holds_names else by_position)
+    labels = class_numbers(rows["label"], layout.labels)
     if labels.isna().any():
         row = rows[labels.isna()].iloc[0]
         raise UserError(

@@ -10,8 +10,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from layerwise.present.style import Look, panels
+from layerwise.present.style import Look, legend, panels
 from layerwise.settings.base import PROTOCOLS
+
+UNDEFENDED: Look = {"color": "#d55e00", "marker": "*", "markersize": 13}
 
 
 def depth_colours(figure: Figure, axes: Any, layers: pd.Series) -> ScalarMappable:
@@ -50,19 +52,16 @@ def layer_sweep_figure(numbers: pd.DataFrame) -> Figure:
         colours = depth_colours(figure, column, runs["layer"])
         for protocol, axes in zip(PROTOCOLS, column, strict=True):
             for x, y, hollow in points(runs[runs["protocol"] == protocol]):
-                plain: Look = {"color": "#d55e00", "marker": "*", "markersize": 13}
-                mark(
-                    axes,
-                    x,
-                    y,
-                    hollow,
-                    plain
-                    if pd.isna(x.layer)
-                    else {"color": colours.to_rgba(x.layer), "marker": "o"},
-                )
+                trained = {"color": colours.to_rgba(x.layer), "marker": "o"}
+                mark(axes, x, y, hollow, UNDEFENDED if pd.isna(x.layer) else trained)
             clean = (
                 "MT-Bench score" if runs["family"].iloc[0] == "decoders" else "Clean accuracy (%)"
             )
             axes.set(title=f"{model} on {dataset}\n{protocol}", ylabel=clean)
         column[-1].set_xlabel(f"Robustness under {attack} (%)")
+    dot: Look = {"color": "0.3", "marker": "o", "markersize": 7}
+    entries = {"Undefended": UNDEFENDED, "Trained at a layer": dot}
+    if any(hollow for *_, hollow in points(numbers)):
+        entries["Smoke run"] = dot | {"fillstyle": "none"}
+    legend(figure, {name: look | {"linestyle": ""} for name, look in entries.items()})
     return figure

@@ -4,13 +4,9 @@ import textwrap
 
 import pandas as pd
 
+from layerwise.errors import printable
 from layerwise.present.tables import cell, raised_flags
 from layerwise.summarise.summary import Example, Summary
-
-
-def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def _accuracies(numbers: pd.DataFrame) -> str:

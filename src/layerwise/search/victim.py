@@ -9,6 +9,7 @@ from torch import Tensor
 
 from layerwise.models.noise import FixedNoise, Noise, Randomised
 from layerwise.models.text import Classifier
+from layerwise.search.engine import Ask, Search
 from layerwise.search.memo import Memo, keys_of
 
 Logits = NDArray[np.float32]
@@ -53,6 +54,13 @@ class Victim:
 
     def begin(self, audited: bool) -> None:
         """Called before the searches of one protocol."""
+
+    def confirm(self, sequence: bytes, label: int) -> Search[bool]:
+        """A flip may be rounding or luck. Stopping there would make the model look robust."""
+        if not self.confirms_flips:
+            return True
+        answers = yield Ask(self.judge, [sequence])
+        return wrong_share(answers[0], label) == 1
 
     def __call__(self, sequences: list[bytes]) -> Logits:
         keys = keys_of(sequences)

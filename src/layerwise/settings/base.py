@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from layerwise.errors import require_known
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Percent = Annotated[float, Field(ge=0, le=100)]
 Precision = Literal["auto", "float32", "bfloat16"]
 Protocol = Literal["published", "audited"]
 PROTOCOLS: tuple[Protocol, ...] = ("audited", "published")

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from layerwise.runtime.examples import read_examples
 from layerwise.specs.summaries import EvaluatedMethod, SummariseBenchmark
 from layerwise.summarise.intervals import Estimate, mean_of_independent, percent
-from layerwise.summarise.summary import Summary, labelled, read_examples, tidy
+from layerwise.summarise.summary import Summary, labelled, tidy
 
 SETS = {"GLUE": "test", "AdvGLUE": "adversarial"}
 CAPTION = (

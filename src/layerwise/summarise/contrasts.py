@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from layerwise.summarise.intervals import Estimate, over_seeds, paired_points
+from layerwise.summarise.intervals import Estimate, across_seeds, paired_points
 
 
 def seeds_in(first: pd.Series, second: pd.Series) -> int:
-    """A model with one seed, such as a checkpoint, meets each seed of the other."""
     return max(len(first["seeds"]), len(second["seeds"]))
 
 
@@ -19,11 +18,7 @@ def difference(first: pd.Series, second: pd.Series) -> Estimate:
     """Paired over examples where they were kept, and over seeds."""
     paired = all(isinstance(row.get("examples"), np.ndarray | list) for row in (first, second))
     column, contrast = ("examples", paired_points) if paired else ("seeds", _unpaired)
-    sides = [
-        [row[column][seed % len(row[column])] for row in (first, second)]
-        for seed in range(seeds_in(first, second))
-    ]
-    return over_seeds([contrast(*each) for each in sides], -math.inf, math.inf)
+    return across_seeds(contrast, first[column], second[column])
 
 
 def _unpaired(first: ArrayLike, second: ArrayLike) -> Estimate:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from layerwise.runtime.examples import read_examples
 from layerwise.settings.attacks import ImageAttack
 from layerwise.specs.summaries import AttackedEnsemble, SummariseEnsembles
 from layerwise.summarise.intervals import Estimate, paired_points, percent, wilson
 from layerwise.summarise.masking import COMMON, flag
-from layerwise.summarise.summary import Summary, labelled, read_examples, tidy
+from layerwise.summarise.summary import Summary, labelled, tidy
 
 CAPTION = (
     "Percentages, with 95% intervals over images and seeds. Black-box images come from the members "

@@ -4,12 +4,14 @@ from itertools import groupby
 
 import pandas as pd
 
+from layerwise.prepare.labels import is_near_chance
+from layerwise.runtime.examples import read_examples
 from layerwise.settings.base import PROTOCOLS
 from layerwise.specs.summaries import AttackedFilter, SummariseFilters
 from layerwise.summarise.intervals import percent
-from layerwise.summarise.masking import flag, is_near_chance
+from layerwise.summarise.masking import flag
 from layerwise.summarise.robustness import comparison, survivals
-from layerwise.summarise.summary import Summary, labelled, read_examples, tidy, training_minutes
+from layerwise.summarise.summary import Summary, labelled, tidy, training_minutes
 from layerwise.summarise.survival import Survival
 
 CAPTION = (

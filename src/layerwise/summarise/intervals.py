@@ -1,12 +1,15 @@
 """Estimates with 95% intervals. What is undefined is NaN, never 0."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice, starmap
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
+
+Seed = TypeVar("Seed")
 
 Z = float(ndtri(0.975))
 
@@ -81,6 +84,17 @@ def over_seeds(estimates: Sequence[Estimate], least: float = 0, most: float = 10
     return Estimate(
         value, max(min(low, between.low), least), min(max(high, between.high), most), round(n)
     )
+
+
+def across_seeds(
+    contrast: Callable[[Seed, Seed], Estimate],
+    first: Sequence[Seed],
+    second: Sequence[Seed],
+    most: float = math.inf,
+) -> Estimate:
+    """A model with one seed, such as a checkpoint, meets each seed of the other."""
+    pairs = islice(zip(cycle(first), cycle(second)), max(len(first), len(second)))
+    return over_seeds(list(starmap(contrast, pairs)), -most, most)
 
 
 def geometric_mean(samples: ArrayLike) -> Estimate:

@@ -1,7 +1,5 @@
 """Signs that an attack was hindered, and not resisted. Each is a metric that is 0 or 1."""
 
-import pandas as pd
-
 from layerwise.summarise.intervals import Estimate
 
 FLAGS = {
@@ -19,9 +17,3 @@ COMMON = 5
 
 def flag(raised: bool, n: int) -> Estimate:
     return Estimate(float(raised), n=n)
-
-
-def is_near_chance(records: pd.DataFrame) -> bool:
-    """A constant answer is trivially robust."""
-    recalls = records.groupby("label")["clean_correct"].mean()
-    return bool(recalls.mean() < 0.1 + 0.9 / len(recalls))

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from layerwise.runtime.examples import read_examples
 from layerwise.runtime.records import notes_of
 from layerwise.specs.summaries import Profile, SummariseProfiles
 from layerwise.summarise.intervals import Estimate, mean, percent
-from layerwise.summarise.summary import Summary, labelled, read_examples
+from layerwise.summarise.summary import Summary, labelled
 
 CAPTION = (
     "From the left: the TwoNN intrinsic dimension (ID) of the training examples over the layer's "

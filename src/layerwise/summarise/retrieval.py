@@ -5,10 +5,11 @@ from itertools import groupby, product
 import numpy as np
 import pandas as pd
 
+from layerwise.runtime.examples import read_examples
 from layerwise.settings.base import PROTOCOLS, Protocol
 from layerwise.specs.summaries import PoisonedRetriever, SummariseRetrieval
 from layerwise.summarise.intervals import percent
-from layerwise.summarise.summary import Summary, labelled, read_examples, tidy, training_minutes
+from layerwise.summarise.summary import Summary, labelled, tidy, training_minutes
 
 CAPTION = (
     "Percentages over the test queries, with 95% intervals. Recall is on the clean corpus. Robust "

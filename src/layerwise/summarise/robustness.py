@@ -5,11 +5,12 @@ from itertools import groupby
 
 import pandas as pd
 
+from layerwise.runtime.examples import read_examples
 from layerwise.runtime.records import notes_of, read_record
 from layerwise.settings.base import PROTOCOLS, Protocol
 from layerwise.specs.summaries import AttackedClassifier, SummariseRobustness
-from layerwise.summarise.intervals import Estimate, over_seeds, paired_points, percent
-from layerwise.summarise.summary import Example, Summary, labelled, read_examples, tidy
+from layerwise.summarise.intervals import Estimate, across_seeds, over_seeds, paired_points, percent
+from layerwise.summarise.summary import Example, Summary, labelled, tidy
 from layerwise.summarise.survival import Survival
 
 CAPTION = (
@@ -47,16 +48,9 @@ def _larger_samples(row: AttackedClassifier) -> list[pd.Series]:
 
 
 def gain(first: list[Survival], second: list[Survival], protocol: Protocol) -> Estimate:
-    """In mean accuracy under attack, paired over texts. A model with one seed meets every seed."""
-    return over_seeds(
-        [
-            paired_points(
-                *(each[seed % len(each)].on_average(protocol) for each in (first, second))
-            )
-            for seed in range(max(len(first), len(second)))
-        ],
-        least=-100,
-    )
+    """In mean accuracy under attack, paired over texts."""
+    ours, theirs = ([seed.on_average(protocol) for seed in each] for each in (first, second))
+    return across_seeds(paired_points, ours, theirs, most=100)
 
 
 def summarise(spec: SummariseRobustness) -> Summary:

@@ -91,10 +91,6 @@ def labelled(numbers: pd.DataFrame, row: Row, published: list[dict[str, str]]) -
     return named[TIDY + [column for column in named if column not in TIDY]]
 
 
-def read_examples(runs: list[Path]) -> pd.DataFrame:
-    return pd.concat([pd.read_parquet(run / "examples.parquet") for run in runs], ignore_index=True)
-
-
 def training_minutes(run: Path) -> Estimate:
     """Undefined for a model that was loaded and not trained."""
     return Estimate(notes_of(run).get("training_seconds", math.nan) / 60, n=1)

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from layerwise.prepare.labels import is_near_chance
 from layerwise.settings.base import Protocol
 from layerwise.summarise.intervals import Estimate, paired_points, percent
-from layerwise.summarise.masking import COMMON, flag, is_near_chance
+from layerwise.summarise.masking import COMMON, flag
 
 
 class Survival:

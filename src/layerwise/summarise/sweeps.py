@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from layerwise.errors import required
+from layerwise.runtime.examples import read_examples
 from layerwise.settings.base import PROTOCOLS
 from layerwise.specs.summaries import SummariseSweeps, SweptRun
 from layerwise.summarise.ensembles import clean_accuracy, survives
 from layerwise.summarise.intervals import Estimate, mean, paired_points, percent
 from layerwise.summarise.masking import flag
-from layerwise.summarise.summary import Summary, labelled, read_examples, tidy
+from layerwise.summarise.summary import Summary, labelled, tidy
 from layerwise.summarise.survival import Survival
 
 CAPTION = (

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from layerwise.runtime.examples import read_examples
 from layerwise.settings.attacks import ImageAttack
 from layerwise.specs.summaries import AttackedEnsemble, SummariseEnsembles
 from layerwise.summarise.intervals import Estimate
 from layerwise.summarise.masking import flag
 from layerwise.summarise.members import member_metrics
-from layerwise.summarise.summary import Summary, labelled, read_examples, tidy
+from layerwise.summarise.summary import Summary, labelled, tidy
 
 CAPTION = (
     "The transfer rate is the share of images that, having fooled the attacked member, also fool "

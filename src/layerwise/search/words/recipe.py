@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from layerwise.search.engine import Ask, Search
 from layerwise.search.scores import Score, Scores
-from layerwise.search.victim import Victim, wrong_share
+from layerwise.search.victim import Victim
 from layerwise.search.words.draft import Draft
 
 Swaps = dict[str, float]
@@ -125,11 +125,8 @@ class Target:
         return Answers(self.score(logits, self.label, self._clean), logits.argmax(1) != self.label)
 
     def confirm(self, draft: Draft) -> Search[bool]:
-        """A flip may be rounding or luck. Stopping there would make the model look robust."""
-        self.succeeded = True
-        if self.victim.confirms_flips:
-            answers = yield Ask(self.victim.judge, [self._sequence(draft)])
-            self.succeeded = wrong_share(answers[0], self.label) == 1
+        """Whether a flip holds before the judge."""
+        self.succeeded = yield from self.victim.confirm(self._sequence(draft), self.label)
         return self.succeeded
 
     def _sequence(self, draft: Draft) -> bytes:

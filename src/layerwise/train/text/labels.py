@@ -2,9 +2,11 @@
 
 import re
 
+import pandas as pd
 from torch import Tensor
 
 from layerwise.errors import UserError
+from layerwise.prepare.labels import balanced_accuracy, is_near_chance
 
 
 def outputs_for(classes: list[str], checkpoint_labels: list[str]) -> list[int]:
@@ -22,9 +24,11 @@ def outputs_for(classes: list[str], checkpoint_labels: list[str]) -> list[int]:
 
 
 def require_above_chance(predictions: Tensor, labels: Tensor) -> None:
-    recalls = [(predictions[labels == each] == each).float().mean() for each in labels.unique()]
-    accuracy, chance = float(sum(recalls)) / len(recalls), 1 / len(recalls)
-    if accuracy < chance + 0.1 * (1 - chance):
+    records = pd.DataFrame(
+        {"label": labels.tolist(), "clean_correct": (predictions == labels).tolist()}
+    )
+    if is_near_chance(records):
+        accuracy, chance = balanced_accuracy(records), 1 / records["label"].nunique()
         raise UserError(
             f"The checkpoint's balanced accuracy is {accuracy:.0%}, and chance is {chance:.0%}. "
             "Most likely its outputs are in another order than the data set's classes: list them "
