@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
+import world as made_up
 from conftest import ROOT
 
 from layerwise.attack.mt_bench import grade_questions, parse_grade
@@ -61,9 +62,15 @@ def test_the_split_decoder_agrees_with_transformers_despite_padding(model):
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_sequences_packed_as_trees_score_as_each_does_alone_in_transformers(model, seed):
-    generator = np.random.default_rng(seed)
+@pytest.mark.parametrize("family", ["Llama", "Mistral", "Qwen2"])
+def test_sequences_packed_as_trees_score_as_each_does_alone_in_transformers(family, tmp_path):
+    torch.manual_seed(0)
+    kind, generator = getattr(transformers, f"{family}Config"), np.random.default_rng(0)
+    config = made_up.config(kind, num_key_value_heads=1, initializer_range=0.3)
+    made_up.save(transformers.AutoModelForCausalLM.from_config(config), tmp_path)
+    model = ChatDecoder(
+        LocalDecoder(weights=tmp_path, chat_template=None, precision="float32"), CPU
+    )
     # With few kinds of token, many sequences share an opening, hold another, or repeat.
     sequences = [generator.choice([5, 6, 11], generator.integers(3, 14)) for _ in range(600)]
     lengths = [int(generator.integers(1, len(each))) for each in sequences]

@@ -68,6 +68,25 @@ def test_the_masked_lm_and_the_sentence_encoder_agree_with_transformers(family, 
     torch.testing.assert_close(encoder(*inputs)[0], expected.hidden_states[-1][0][real[0]].mean(0))
 
 
+@pytest.mark.parametrize("family", CONFIGS)
+@pytest.mark.parametrize(("lowered", "tolerance"), [(False, 1e-5), (True, 0.05)])
+def test_the_weights_gradients_are_those_of_transformers(family, lowered, tolerance):
+    source = random_model(transformers.AutoModelForSequenceClassification, family)
+    for bias in (each for name, each in source.named_parameters() if name.endswith("bias")):
+        bias.data.normal_(0, 0.3)
+    model = Classifier(source, made_up.tokenizer(), 60)
+
+    def gradient(logits):
+        weights = list(source.parameters())
+        each = torch.autograd.grad(logits[:, 0].sum(), weights, materialize_grads=True)
+        return torch.nn.utils.parameters_to_vector(each)
+
+    expected = gradient(source(**as_transformers(family)).logits)
+    with torch.autocast("cpu", enabled=lowered):
+        logits = model(*padded(model.tokens.encode(TEXTS), model.device))
+    assert (gradient(logits) - expected).norm() < tolerance * expected.norm()
+
+
 def test_a_bfloat16_trunk_leaves_the_head_and_the_original_in_float32(world):
     model = Classifier.load(world / "classifier")
     sequences = model.tokens.encode(TEXTS)
