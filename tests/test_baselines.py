@@ -1,5 +1,6 @@
 """The property that defines each baseline."""
 
+import contextlib
 import copy
 
 import numpy as np
@@ -157,6 +158,22 @@ def test_rsmi_masks_the_ordinary_tokens_with_the_largest_gradients(model):
     smoothed = rsmi.Smoothed(Rsmi(use="rsmi"), model)
     masked = smoothed.masked(ids, mask, *smoothed.maskable(ids, gradient))
     assert masked[0].tolist() == unpack(model.tokens.encode(["good [MASK] film [MASK] story"])[0])
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_rsmis_draws_in_one_batch_equal_a_hook_on_each_block_for_each_draw(model, copies):
+    ids, mask = padded(model.encode(ROWS), CPU)
+    smoothed, fixed = rsmi.Smoothed(Rsmi(use="rsmi", noise_every=1), model), FixedNoise()
+    ours = smoothed.logits(ids.repeat(copies, 1), mask, fixed, "it", draws=3)
+    for draw in range(3):
+        with contextlib.ExitStack() as hooks:
+            for layer in (1, 2):
+                shake = 0.2 * fixed.tables[f"it {layer}"][:, draw]
+                hooks.enter_context(
+                    model.stages[layer].register_forward_hook(lambda *call, s=shake: call[2] + s)
+                )
+            torch.testing.assert_close(ours[draw], model(ids, mask))
+    assert not torch.allclose(ours[0], ours[1])
 
 
 @pytest.mark.parametrize(("noise", "looks_again"), [(0, False), (50, True)])

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from layerwise.models.noise import Noise
 from layerwise.models.text import Classifier
+from layerwise.models.tokens import tokens_at_once
 from layerwise.runtime.devices import mixed_precision
 from layerwise.search.gradient import gradient_of, log_odds_of_error
 from layerwise.settings.defences import Rsmi
@@ -25,18 +26,27 @@ class Smoothed:
         self.special = torch.tensor(tokenizer.all_special_ids, device=model.device)
         self.noisy_layers = range(1, model.config.num_hidden_layers + 1, self.settings.noise_every)
 
-    def logits(self, tokens: Tensor, mask: Tensor, noise: Noise, *draws: str) -> Tensor:
-        """Draws x sequences x classes. The draws share what lies below the first noise."""
-        below, answers = self.model.trunk(tokens, 1, mask), []
-        for draw in draws:
-            state = below
-            for layer in range(1, self.model.last + 1):
-                state = self.model.stages[layer](state, mask) if layer > 1 else state
-                if layer in self.noisy_layers:
-                    shake = noise.normal(f"{draw} {layer}", state.shape, state.device)
-                    state = state + self.settings.noise * shake
-            answers.append(self.model.head(state, self.model.last))
-        return torch.stack(answers)
+    def logits(
+        self, tokens: Tensor, mask: Tensor, noise: Noise, use: str, draws: int = 1
+    ) -> Tensor:
+        """Draws x sequences x classes, from one batch.
+
+        `tokens` holds each sequence once, and the draws then share the first block, or once a draw.
+        """
+        rows, state = (
+            len(mask),
+            self.model.trunk(tokens, 1, mask.repeat(len(tokens) // len(mask), 1)),
+        )
+        state = state if len(state) == draws * rows else torch.cat([state] * draws)
+        mask = mask.repeat(draws, 1)
+        for layer in range(1, self.model.last + 1):
+            state = self.model.stages[layer](state, mask) if layer > 1 else state
+            if layer in self.noisy_layers:
+                # Fixed noise needs the sequences first and their positions second.
+                shape = (rows, state.shape[1], draws, *state.shape[2:])
+                shake = noise.normal(f"{use} {layer}", shape, state.device).movedim(2, 0)
+                state = state.add(shake.flatten(0, 1), alpha=self.settings.noise)
+        return self.model.head(state, self.model.last).unflatten(0, (draws, rows))
 
     def maskable(self, ids: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
         """The places with the largest gradients, largest first, and which hold ordinary tokens."""
@@ -89,23 +99,25 @@ class Answer(Smoothed):
 
         places, ordinary = self.maskable(ids, gradient_of(error)(self.model.embedding.words(ids)))
         masked = self.masked(ids, mask, places, ordinary)
-        passes = self.logits(
-            masked, mask, noise, *(f"first {n}" for n in range(self.settings.draws))
-        )
+        passes = self.logits(masked, mask, noise, "first", self.settings.draws)
         answer = passes.mean(0)
         votes = functional.one_hot(passes.argmax(2), passes.shape[2]).sum(0).amax(1)
-        if (unsure := self.is_doubtful[votes]).any():
-            answer[unsure] = self._second_look(
-                noise, ids[unsure], mask[unsure], places[unsure], ordinary[unsure]
+        unsure = self.is_doubtful[votes].nonzero().squeeze(1)
+        at_once = tokens_at_once(ids.device, self.model.batch_tokens) // ids.shape[1]
+        for rows in (
+            unsure.split(max(at_once // self.settings.second_draws, 1)) if len(unsure) else ()
+        ):
+            answer[rows] = self._second_look(
+                noise, ids[rows], mask[rows], places[rows], ordinary[rows]
             )
         return answer
 
     def _second_look(
         self, noise: Noise, ids: Tensor, mask: Tensor, places: Tensor, ordinary: Tensor
     ) -> Tensor:
-        passes = []
-        for number in range(self.settings.second_draws):
-            order = noise.normal(f"masks {number}", places.shape, ids.device).argsort(1)
-            masked = self.masked(ids, mask, places.gather(1, order), ordinary.gather(1, order))
-            passes.append(self.logits(masked, mask, noise, f"second {number}"))
-        return torch.cat(passes).mean(0)
+        draws = self.settings.second_draws
+        keys = noise.normal("masks", (*places.shape, draws), ids.device)
+        order = keys.movedim(2, 0).flatten(0, 1).argsort(1)
+        shuffled = (each.repeat(draws, 1).gather(1, order) for each in (places, ordinary))
+        masked = self.masked(ids.repeat(draws, 1), mask.repeat(draws, 1), *shuffled)
+        return self.logits(masked, mask, noise, "second", draws).mean(0)
