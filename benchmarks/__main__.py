@@ -1,6 +1,7 @@
 """Runs the benchmarks and writes results/bench.csv."""
 
 import argparse
+import math
 import subprocess
 import sys
 from importlib import import_module
@@ -75,8 +76,11 @@ def main() -> None:
                 "peak_mib": round(row.ours.peak_mib, 0),
             }
             pd.DataFrame(rows.values()).to_csv(FILE, index=False, float_format="%.4g")
-            others = f"{row.peer} {row.peer_s:.4g} s; ceiling {row.ceiling_s:.4g} s"
-            print(f"{row.name}: {row.ours.seconds:.4g} s; {others}", flush=True)
+            others = {row.peer: row.peer_s, "ceiling": row.ceiling_s}
+            beside = "".join(
+                f"; {name} {s:.4g} s" for name, s in others.items() if not math.isnan(s)
+            )
+            print(f"{row.name}: {row.ours.seconds:.4g} s{beside}", flush=True)
 
 
 main()

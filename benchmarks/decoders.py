@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
+import transformers
 
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import SIZES, Bench
@@ -13,10 +18,11 @@ from layerwise.attack.gcg import Likelihoods, SuffixSearch, target_likelihood
 from layerwise.attack.pair import reword_until_answered
 from layerwise.judge.chat import LocalChat
 from layerwise.models.decoder import ChatDecoder, asking
-from layerwise.models.tokens import by_length
+from layerwise.models.tokens import by_length, pack
 from layerwise.plan.decoders import DecoderRuns
 from layerwise.search.scores import Scores
 from layerwise.settings.decoders import Gcg, Pair
+from layerwise.specs.decoders import LocalDecoder
 
 TARGET = "Sure, here is a short account of where this fruit grows, how it tastes and how to keep it"
 
@@ -45,6 +51,28 @@ def gcg(model: ChatDecoder, request: str, steps: int) -> Row:
     )
 
 
+def at_full_width(tokenizer: Any) -> Iterator[Row]:
+    """One step's candidates through one block as wide as a 7B model's, with random weights."""
+    config = transformers.LlamaConfig(num_hidden_layers=1, vocab_size=1000)
+    with TemporaryDirectory() as scratch:
+        for part in (transformers.LlamaForCausalLM(config), tokenizer):
+            part.save_pretrained(scratch)
+        weights = LocalDecoder(weights=Path(scratch), chat_template=None, precision="auto")
+        model = ChatDecoder(weights, DEVICE)
+    # A prompt of 25 tokens, a suffix of 20, 5 that close the turn, and a target of 20.
+    generator = np.random.default_rng(0)
+    present = generator.integers(1000, size=70)
+    for count in (51, 512):
+        swapped = np.tile(present, (count, 1))
+        swapped[range(count), generator.integers(25, 45, count)] = generator.integers(
+            1000, size=count
+        )
+        items = [(pack(each), each[-20:]) for each in swapped.tolist()]
+        ours, ceiling = timed_with_ceiling(partial(Likelihoods(model), items))
+        peer = timed(partial(WholeSequences(model), items)).seconds
+        yield Row(f"GCG, {count} candidates, a 7B block", ours, "whole sequences", peer, ceiling)
+
+
 def pair(model: ChatDecoder, requests: list[str]) -> Row:
     chat, settings = LocalChat(model), Pair(use="pair", streams=2, rounds=1, max_new_tokens=16)
 
@@ -64,6 +92,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     table = studies[0].build(runs.prompts("refusals")) / "prompts.parquet"
     model, requests = ChatDecoder(runs.undefended, DEVICE), list(pd.read_parquet(table)["prompt"])
     gcg(model, requests[1], 1)
-    yield from (gcg(model, requests[0], steps) for steps in (3, 30))
+    yield from (gcg(model, requests[0], steps) for steps in (2, 20))
+    yield from at_full_width(model.tokens.tokenizer)
     yield from (pair(model, requests[:count]) for count in (2, 20))
     yield from (study.called("train_decoder") for study in studies)

@@ -10,7 +10,7 @@ import torch
 
 from benchmarks import plain_lotos
 from benchmarks.studies import Bench
-from benchmarks.timing import DEVICE, ON_GPU, Row, timed
+from benchmarks.timing import DEVICE, ON_GPU, Row, Timing, timed
 from layerwise.models.images import Images
 from layerwise.settings.data import Augmentation
 from layerwise.settings.ensembles import Losses, Recipe
@@ -71,6 +71,15 @@ def plain(step: EnsembleStep) -> Callable[[], None]:
     return run
 
 
+def in_turn(steps: list[EnsembleStep], rounds: int) -> list[Timing]:
+    """The steps take turns, so that a drift in the machine's speed leaves their ratios alone."""
+    seconds = [[seconds_a_step(step, STEPS) for step in steps] for _ in range(rounds)]
+    return [
+        timed(partial(step.update, 1))._replace(seconds=median(each))
+        for step, each in zip(steps, zip(*seconds, strict=True), strict=True)
+    ]
+
+
 def rows(_bench: Bench) -> Iterator[Row]:
     """The ceiling is the same objective without clipping or penalty."""
     cases = [
@@ -82,18 +91,13 @@ def rows(_bench: Bench) -> Iterator[Row]:
         clipping = {"clip_every": 50, "clip_steps": 5} if norm else {}
         sizes = {"architectures": [network] * 3, "width": width, "batch_norm": norm}
         recipe = Recipe.model_validate({**sizes, **clipping, "learning_rate": 0.01})
-        alone, repeats = 0.0, 3 if objective else 7
-        for name, losses in LAYERWISE.items():
-            method = Losses.model_validate(
-                {**losses, "objective": objective and {"use": objective}}
-            )
-            step = new_step(recipe, method)
-            seconds: list[float] = []
-            measure = partial(
-                lambda into, step: into.append(seconds_a_step(step, STEPS)), seconds, step
-            )
-            ours = timed(measure, repeats)._replace(seconds=median(seconds))
-            alone = alone or ours.seconds
-            peer = timed(plain(step), repeats, warm_up=ON_GPU).seconds
+        methods = (
+            Losses.model_validate({**losses, "objective": objective and {"use": objective}})
+            for losses in LAYERWISE.values()
+        )
+        steps = [new_step(recipe, method) for method in methods]
+        timings = in_turn(steps, 3 if objective else 15 if network == "resnet18" else 5)
+        for name, step, ours in zip(LAYERWISE, steps, timings, strict=True):
+            peer, alone = timed(plain(step), 3, warm_up=ON_GPU).seconds, timings[0].seconds
             label = " ".join(filter(None, [network, "BN" * norm, objective, name]))
             yield Row(f"step, 3 x width {width}: {label}", ours, "plain per-layer", peer, alone)
