@@ -46,7 +46,7 @@ class Smoothed:
                 shape = (rows, state.shape[1], draws, *state.shape[2:])
                 shake = noise.normal(f"{use} {layer}", shape, state.device).movedim(2, 0)
                 state = state.add(shake.flatten(0, 1), alpha=self.settings.noise)
-        return self.model.head(state, self.model.last).unflatten(0, (draws, rows))
+        return self.model.head(state, self.model.last).view(draws, rows, -1)
 
     def maskable(self, ids: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
         """The places with the largest gradients, largest first, and which hold ordinary tokens."""
