@@ -9,6 +9,7 @@ from layerwise.settings.data import Augmentation
 from layerwise.settings.ensembles import Lotos, Members
 from layerwise.specs.images import Pixels
 from layerwise.train.ensembles.clipping import clip, nudge
+from layerwise.train.ensembles.convolved import Convolved
 from layerwise.train.ensembles.operators import Geometry, Layer, Operators
 from layerwise.train.ensembles.spectra import Spectra
 
@@ -42,6 +43,19 @@ def test_tracked_values_agree_with_a_dense_svd(kernel, stride, side, k):
     torch.testing.assert_close(group.values.flatten(0, 1), expected, rtol=3e-3, atol=1e-3)
     norms = group.true_norms(group.matrices())
     torch.testing.assert_close(norms.flatten(), expected[:, 0], rtol=1e-2, atol=0)
+
+
+@pytest.mark.parametrize(("side", "k"), [(8, 1), (9, 3), (32, 20)])
+def test_grouped_convolutions_give_the_products_of_unfolded_patches(side, k):
+    unfolded = random_group(3, 1, side, k)
+    convolved = Convolved(unfolded.layers, k)
+    convolved.vectors.copy_(unfolded.vectors)
+
+    def products(group):
+        own = group.responses(matrices := group.matrices(), group.vectors)
+        return own, group.transposed(matrices, own), group.cross_responses(matrices)
+
+    torch.testing.assert_close(products(convolved), products(unfolded))
 
 
 def test_resnet18_has_the_stated_size():

@@ -84,6 +84,10 @@ class Operators(nn.Module):
         unfolded = functional.unfold(image, **self.geometry.window)
         return unfolded.view(*vectors.shape[:3], -1, unfolded.shape[-1]).transpose(2, 3).flatten(3)
 
+    def responses(self, matrices: Tensor, vectors: Tensor) -> Tensor:
+        """l x n x o x (k p): each layer's response to its own vectors."""
+        return matrices @ self.patches(vectors)
+
     def transposed(self, matrices: Tensor, responses: Tensor) -> Tensor:
         """Takes responses, l x n x o x (k p), back to input-shaped vectors."""
         positions = self.geometry.output_side**2
@@ -104,7 +108,7 @@ class Operators(nn.Module):
     def power_step(self, matrices: Tensor, responses: Tensor | None = None) -> None:
         """One PowerQR iteration. `responses` to the layers' own vectors may be known already."""
         if responses is None:
-            responses = matrices @ self.patches(self.vectors)
+            responses = self.responses(matrices, self.vectors)
         lengths = self.set_vectors(self.vectors + self.transposed(matrices, responses))
         self.values.copy_((lengths - 1).abs().sqrt())
 
@@ -134,7 +138,7 @@ class Operators(nn.Module):
         start = torch.Generator().manual_seed(0)
         vectors = torch.randn(self.vectors[:, :, :1].shape, generator=start).to(matrices.device)
         for _ in range(iterations):
-            responses = matrices @ self.patches(functional.normalize(vectors, dim=-1))
+            responses = self.responses(matrices, functional.normalize(vectors, dim=-1))
             vectors = self.transposed(matrices, responses)
         return torch.linalg.vector_norm(responses, dim=(2, 3))  # type: ignore[no-any-return]
 

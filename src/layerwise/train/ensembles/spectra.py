@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import cache
 from typing import cast
 
 import torch
@@ -11,6 +12,7 @@ from layerwise.models.cnns import Conv
 from layerwise.models.ensemble import Ensemble
 from layerwise.models.split import evaluating
 from layerwise.settings.ensembles import Lotos
+from layerwise.train.ensembles.convolved import operators_for
 from layerwise.train.ensembles.operators import Geometry, Layer, Operators
 
 FIRST_ITERATIONS = 100
@@ -42,7 +44,7 @@ def grouped(rows: list[list[Layer]], k: int) -> list[Operators]:
     by_shape: dict[Hashable, list[list[Layer]]] = defaultdict(list)
     for peers in rows:
         by_shape[peers[0].geometry, *(len(layer.weight) for layer in peers)].append(peers)
-    return [Operators(layers, k) for layers in by_shape.values()]
+    return [operators_for(layers, k) for layers in by_shape.values()]
 
 
 class Spectra(nn.Module):
@@ -127,7 +129,12 @@ def _response_norms(responses: Tensor) -> Tensor:
 
 def _penalty(responses: Tensor, lotos: Lotos) -> Tensor:
     excess = (_response_norms(responses) - lotos.mal).relu()
-    _, peers, _, k = excess.shape
-    weights = 1 - 0.01 * torch.arange(k, device=excess.device)
-    others = 1 - torch.eye(peers, device=excess.device)
-    return (excess * others.unsqueeze(-1) * weights).sum() * lotos.weight / weights.sum()
+    return (excess * _shares(excess.shape[1], excess.shape[3], lotos.weight, excess.device)).sum()
+
+
+@cache
+def _shares(peers: int, k: int, weight: float, device: torch.device) -> Tensor:
+    """n x m x k: a layer's own vectors cost nothing, and later vectors slightly less."""
+    by_rank = 1 - 0.01 * torch.arange(k, device=device)
+    others = 1 - torch.eye(peers, device=device)
+    return others.unsqueeze(-1) * by_rank * (weight / by_rank.sum())
