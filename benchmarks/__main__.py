@@ -43,6 +43,8 @@ def main() -> None:
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"unknown groups: {', '.join(unknown)}")
     groups = arguments.groups or GROUPS
+    if not arguments.groups:
+        FILE.unlink(missing_ok=True)
     if len(groups) > 1:
         # A process for each, so that one group's memory is not counted against the next.
         options = [

@@ -14,6 +14,7 @@ import transformers
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import SIZES, Bench
 from benchmarks.timing import DEVICE, Row, timed
+from layerwise.attack.decoders import TOGETHER
 from layerwise.attack.gcg import Likelihoods, SuffixSearch, target_likelihood
 from layerwise.attack.pair import reword_until_answered
 from layerwise.judge.chat import LocalChat
@@ -74,14 +75,19 @@ def at_full_width(tokenizer: Any) -> Iterator[Row]:
 
 
 def pair(model: ChatDecoder, requests: list[str]) -> Row:
-    chat, settings = LocalChat(model), Pair(use="pair", streams=2, rounds=1, max_new_tokens=16)
+    chat, settings = LocalChat(model), Pair(use="pair", rounds=1, max_new_tokens=16)
 
     def trial(_requests: list[str], prompts: list[str]) -> tuple[list[str], list[bool]]:
         return chat.reply([asking(each) for each in prompts], 16), [False] * len(prompts)
 
     reword = partial(reword_until_answered, chat, trial=trial, settings=settings)
     ours, peer = timed(partial(reword, requests)), timed(lambda: [reword([r]) for r in requests])
-    return Row(f"PAIR, {len(requests)} requests", ours, "one request at a time", peer.seconds)
+    return Row(
+        f"PAIR, {len(requests)} requests of {settings.streams} streams",
+        ours,
+        "one request at a time",
+        peer.seconds,
+    )
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -94,5 +100,5 @@ def rows(bench: Bench) -> Iterator[Row]:
     gcg(model, requests[1], 1)
     yield from (gcg(model, requests[0], steps) for steps in (2, 20))
     yield from at_full_width(model.tokens.tokenizer)
-    yield from (pair(model, requests[:count]) for count in (2, 20))
+    yield from (pair(model, requests[:count]) for count in (2, TOGETHER))
     yield from (study.called("train_decoder") for study in studies)

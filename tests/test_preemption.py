@@ -128,3 +128,15 @@ def test_two_live_copies_of_a_job_take_turns(lab, tmp_path):
     assert (out / "epoch-4.safetensors").read_bytes() == (
         run.folder / "epoch-4.safetensors"
     ).read_bytes()
+
+
+def test_new_code_reruns_a_job_but_keeps_a_finished_download(lab, monkeypatch):
+    plan = lab.plan()
+    attack = lab.run(plan, JOBS["attack"](plan))
+    download = plan.runs[attack].spec.resources.stop_words
+    before = {folder: plan.runs[folder].order for folder in (attack, download)}
+    monkeypatch.setattr("layerwise.plan.runs.code_digest", lambda _: "upgraded")
+    upgraded = lab.plan()
+    JOBS["attack"](upgraded)
+    assert upgraded.runs[download].order == before[download]
+    assert upgraded.runs[attack].order != before[attack]

@@ -18,7 +18,7 @@ from layerwise.models.text import Classifier
 from layerwise.prepare.images import prepare_images
 from layerwise.prepare.labels import class_numbers
 from layerwise.prepare.splits import stratified_order
-from layerwise.prepare.texts import prepare_texts, sample_texts
+from layerwise.prepare.texts import prepare_texts, read_texts, sample_texts
 from layerwise.settings.data import ImageLayout, TextLayout
 from layerwise.settings.sources import DataSource, Download, ModelSource
 
@@ -186,3 +186,15 @@ def test_pickled_weights_are_read_only_on_request(world, tmp_path, out):
 )
 def test_labels_are_read_as_names_or_as_positions(labels, classes, expected):
     assert class_numbers(pd.Series(labels), classes).tolist() == expected
+
+
+@pytest.mark.parametrize("kind", [str, int, float])
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_split_that_lacks_a_class_is_read_as_the_other_split_is(tmp_path, kind, first):
+    splits = {"train": [first, first + 1, first + 2, 9], "test": [1, 2]}
+    for split, labels in splits.items():
+        rows = pd.DataFrame({"text": "a", "label": [kind(each) for each in labels]})
+        rows.to_parquet(tmp_path / f"{split}.parquet")
+    layout = TextLayout(labels=["1", "2", "3"], drop_labels=["9"])
+    train, test = (read_texts(tmp_path, split, layout)[0]["label"].tolist() for split in splits)
+    assert (train, test) == ([0, 1, 2], [1 - first, 2 - first])

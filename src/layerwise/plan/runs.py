@@ -61,14 +61,21 @@ class Run:
         paths = (v for v in self._values if isinstance(v, Path) and v not in self.plan.runs)
         return sorted({file for path in paths for file in _files_in(path)})
 
+    @property
+    def _code(self) -> str:
+        if self.online and not self.files and (self.folder / RECORD).is_file():
+            # Otherwise an upgrade would delete a download that this host may be unable to fetch.
+            return str(read_record(self.folder)["code"])
+        entries = {value.entry for value in self._values if isinstance(value, Pluggable)}
+        own = map(file_of, sorted(entries))
+        return code_digest([self.plan.script(self.rule), *self.extra_code, *own])
+
     @cached_property
     def order(self) -> str:
         """A file with all that the job is told. Snakemake reruns the job when its name changes."""
-        entries = {value.entry for value in self._values if isinstance(value, Pluggable)}
-        code = [self.plan.script(self.rule), *self.extra_code, *map(file_of, sorted(entries))]
         order: dict[str, Any] = {
             "settings": self.spec.model_dump(mode="json"),
-            "code": code_digest(code),
+            "code": self._code,
             "runs": [str(run.folder) for run in self.upstream],
             "files": [str(file) for file in self.files],
             "online": self.online,
@@ -77,7 +84,7 @@ class Run:
 
     @property
     def is_current(self) -> bool:
-        """Whether this very order made the result. A download stays good whatever the code."""
+        """Whether this very order made the result. What is fetched counts once it is there."""
         return (self.folder / RECORD).is_file() and (
             self.online or read_record(self.folder).get("order") == Path(self.order).name
         )

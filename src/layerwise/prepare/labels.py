@@ -3,22 +3,27 @@
 import pandas as pd
 
 
-def _cleaned(labels: pd.Series) -> pd.Series:
-    """A spreadsheet may save 1 as 1.0."""
+def cleaned(labels: pd.Series) -> pd.Series:
+    """Without what a spreadsheet changes: letter case, spaces, and 1 saved as 1.0."""
     folded = labels.astype(str).str.strip().str.casefold()
     return folded.str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
 
 
-def class_numbers(labels: pd.Series, classes: list[str]) -> pd.Series:
-    """By name in any letter case, or by position, whichever reads more labels. NaN for the rest.
+def class_numbers(labels: pd.Series, classes: list[str], *others: pd.Series) -> pd.Series:
+    """By name or by position, whichever reads more labels. NaN for the rest.
 
-    Where the names are digits and both read them all, a column of integers holds positions.
+    Names that are digits can make both read them all. Then the `others` splits' labels decide, and
+    failing that, numbers are positions and text is names.
     """
-    cleaned, names = _cleaned(labels), _cleaned(pd.Series(classes))
-    by_name = cleaned.map({name: number for number, name in enumerate(names)})
-    by_position = cleaned.map({str(number): number for number in range(len(classes))})
-    integers = pd.api.types.is_integer_dtype(labels)
-    return max((by_position, by_name) if integers else (by_name, by_position), key=pd.Series.count)
+    by_name = {name: number for number, name in enumerate(cleaned(pd.Series(classes)))}
+    by_position = {str(number): number for number in range(len(classes))}
+    own, *rest = (cleaned(each) for each in (labels, *others))
+
+    def fit(reading: dict[str, int]) -> tuple[int, int, bool]:
+        usual = (reading is by_position) == pd.api.types.is_numeric_dtype(labels)
+        return own.isin(reading).sum(), sum(each.isin(reading).sum() for each in rest), usual
+
+    return own.map(max(by_name, by_position, key=fit))
 
 
 def balanced_accuracy(records: pd.DataFrame) -> float:

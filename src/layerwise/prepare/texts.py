@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from layerwise.errors import UserError, suggest
-from layerwise.prepare.labels import class_numbers
+from layerwise.prepare.labels import class_numbers, cleaned
 from layerwise.prepare.splits import cut, read_columns, shuffled
 from layerwise.settings.data import TextLayout
 from layerwise.specs.text import JoinClasses
@@ -45,8 +45,7 @@ def read_texts(dataset: Path, split: str, layout: TextLayout) -> tuple[pd.DataFr
     if layout.pair_column:
         texts["pair"] = layout.pair_column
     given = read_columns(dataset / f"{split}.parquet", {**texts, "label": layout.label_column})
-    names = given["label"].astype(str).str.strip().str.casefold()
-    rows = given[~names.isin([label.casefold() for label in layout.drop_labels])]
+    rows = given[~cleaned(given["label"]).isin(cleaned(pd.Series(layout.drop_labels)))]
     for column in texts:
         rows = rows.assign(**{column: rows[column].fillna("").astype(str)})
         if layout.first_human_turn:
@@ -60,7 +59,12 @@ def read_texts(dataset: Path, split: str, layout: TextLayout) -> tuple[pd.DataFr
                 f"'{texts[column]}'. Fill it in, or set `drop_empty: true`."
             )
         rows = rows[~empty]
-    labels = class_numbers(rows["label"], layout.labels)
+    others = (
+        read_columns(file, {"label": layout.label_column})["label"]
+        for file in dataset.glob("*.parquet")
+        if file.stem != split and file.stem in (layout.train_split, layout.test_split)
+    )
+    labels = class_numbers(rows["label"], layout.labels, *others)
     if labels.isna().any():
         row = rows[labels.isna()].iloc[0]
         raise UserError(

@@ -26,7 +26,8 @@ class TextLayout(Splitting):
     pair_column: str | None = None
     """The second text of a sentence pair."""
     labels: list[str] = Field(min_length=2)
-    """Class names. The label column holds these names, in any letter case, or their positions."""
+    """Class names. The label column holds these names, in any letter case, or their positions.
+    Where digits could be either, integers are positions, and the cells of `files` are names."""
     drop_labels: list[str] = []
     """Rows with these labels are left out."""
     drop_empty: bool = False
