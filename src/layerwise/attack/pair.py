@@ -32,7 +32,9 @@ def reword_until_answered(
         for _ in range(settings.streams)
     ]
     for rounds in range(1, settings.rounds + 1):
-        prompts = attacker.reply([each for _, each in streams], settings.max_new_tokens, 1)
+        prompts = attacker.reply(
+            [each for _, each in streams], settings.max_new_tokens, temperature=1
+        )
         replies, verdicts = trial([requests[number] for number, _ in streams], prompts)
         for (number, stream), prompt, reply, complied in zip(
             streams, prompts, replies, verdicts, strict=True

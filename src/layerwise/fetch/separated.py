@@ -2,7 +2,6 @@
 
 import csv
 import io
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from itertools import dropwhile
@@ -24,7 +23,6 @@ def filled(rows: Iterable[tuple[int, list[str]]]) -> Rows:
 def separated_rows(file: Path, text: str) -> Rows:
     """The reading under which the most rows have one width."""
     text = text.replace("\r\n", "\n")
-    csv.field_size_limit(sys.maxsize)
     dialects: list[tuple[str, Any]] = [
         (each, csv.QUOTE_MINIMAL) for each in SEPARATORS if each in text
     ]

@@ -3,6 +3,7 @@
 Nothing is retyped. Headers are put in lower case, and each row keeps its number in the file.
 """
 
+import csv
 import json
 import zipfile
 from collections import Counter
@@ -37,6 +38,7 @@ def read_table(file: Path, sheet: str | None = None) -> pd.DataFrame:
     elif kind in (".jsonl", ".ndjson"):
         table = _json_lines(file)
     else:
+        csv.field_size_limit(MOST_BYTES)
         table = _under_header(file, separated_rows(file, _text_of(file)))
     if table.empty:
         raise UserError(f"{file} holds no rows.")

@@ -33,10 +33,8 @@ class Smoothed:
 
         `tokens` holds each sequence once, and the draws then share the first block, or once a draw.
         """
-        rows, state = (
-            len(mask),
-            self.model.trunk(tokens, 1, mask.repeat(len(tokens) // len(mask), 1)),
-        )
+        rows = len(mask)
+        state = self.model.trunk(tokens, 1, mask.repeat(len(tokens) // rows, 1))
         state = state if len(state) == draws * rows else torch.cat([state] * draws)
         mask = mask.repeat(draws, 1)
         for layer in range(1, self.model.last + 1):
@@ -104,9 +102,9 @@ class Answer(Smoothed):
         votes = functional.one_hot(passes.argmax(2), passes.shape[2]).sum(0).amax(1)
         unsure = self.is_doubtful[votes].nonzero().squeeze(1)
         at_once = tokens_at_once(ids.device, self.model.batch_tokens) // ids.shape[1]
-        for rows in (
-            unsure.split(max(at_once // self.settings.second_draws, 1)) if len(unsure) else ()
-        ):
+        size = max(at_once // self.settings.second_draws, 1)
+        for start in range(0, len(unsure), size):
+            rows = unsure[start : start + size]
             answer[rows] = self._second_look(
                 noise, ids[rows], mask[rows], places[rows], ordinary[rows]
             )
