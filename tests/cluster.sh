@@ -4,10 +4,12 @@
 set -euo pipefail
 [ $$ = 1 ] || { echo "Run this under: unshare --mount --pid --fork --kill-child" >&2; exit 2; }
 
-state=$(mktemp -d)
+# The daemons and this mount end with the namespaces. Removing the state by hand would race with
+# the daemons, which save it as they stop.
+mount -t tmpfs -o mode=755 tmpfs /etc/slurm
+state=/etc/slurm/state
 host=$(hostname -s)
-mount -t tmpfs tmpfs /etc/slurm
-mkdir "$state/controller" "$state/node"
+mkdir -p "$state/controller" "$state/node"
 for number in 0 1 2 3; do mknod "$state/gpu$number" c 1 3; done
 echo "Name=gpu File=$state/gpu[0-3]" > /etc/slurm/gres.conf
 cat > /etc/slurm/slurm.conf <<CONF
@@ -37,7 +39,6 @@ PartitionName=gpu Nodes=ALL State=UP
 PartitionName=cpu Nodes=ALL State=UP Default=YES
 CONF
 
-trap 'kill $(cat "$state"/*.pid) || true; rm -rf "$state"' EXIT
 mungekey --create --keyfile "$state/munge.key"
 munged --force --key-file "$state/munge.key" --socket "$state/munge.socket" \
     --pid-file "$state/munge.pid" --log-file "$state/munge.log" --seed-file "$state/munge.seed"
