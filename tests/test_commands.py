@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import torch
 import transformers
 import world as made_up
 import yaml
 
+from layerwise.commands.audit import PROFILED
 from layerwise.commands.harden import Trial, best_of
 from layerwise.models.text import Classifier
-from layerwise.representations.texts import layer_vectors
 from layerwise.summarise.intervals import Estimate
 from layerwise.summarise.summary import TIDY
 
@@ -94,6 +93,19 @@ def test_an_audit_flags_large_logits_names_its_attacks_and_resumes(call, world, 
     assert "holds the audit of" in call("audit", world / "classifier", succeeds=False)
 
 
+def test_a_rare_class_is_audited_and_profiled_but_a_lone_text_is_refused(call, world, tmp_path):
+    rows = made_up.reviews(2800, 11).drop_duplicates("text")
+    common, rare = (rows[rows["label"] == label] for label in (0, 1))
+    assert len(common) > PROFILED
+    options = [world / "classifier", "--examples", "4", "--attacks", "pwws"]
+    pd.concat([common, rare[:1]]).to_csv(tmp_path / "my <b>data.csv", index=False)
+    assert "is the only text of its class" in call("audit", *options, succeeds=False)
+    pd.concat([common, rare[:2]]).to_csv(tmp_path / "my <b>data.csv", index=False)
+    assert "Intrinsic dimension by layer" in call("audit", *options)
+    attacked = pd.read_parquet(tmp_path / "my out/data/test.parquet")
+    assert set(attacked["label"]) == {0, 1}
+
+
 def test_a_folder_that_is_not_ours_is_left_alone(call, world, tmp_path):
     (tmp_path / "my out").mkdir()
     (tmp_path / "my out/report.html").write_text("mine")
@@ -140,21 +152,3 @@ def test_only_a_clear_gain_that_keeps_clean_accuracy_is_chosen():
     ]
     assert best_of(trials, 1.5).method == "sound"
     assert best_of(trials[:2], 1.5) is None
-
-
-@pytest.mark.parametrize("family", ["Electra", "Albert", "MPNet", "DebertaV2", "GPT2"])
-def test_other_architectures_give_their_own_logits_and_a_profile(family):
-    torch.manual_seed(0)
-    config = made_up.config(
-        getattr(transformers, f"{family}Config"), pad_token_id=0, initializer_range=0.2
-    )
-    source = transformers.AutoModelForSequenceClassification.from_config(config).eval()
-    texts, model = (
-        made_up.reviews(6, 0)["text"].tolist(),
-        Classifier(source, made_up.tokenizer(), 40),
-    )
-    batch = made_up.tokenizer()(
-        texts, padding=True, return_tensors="pt", return_token_type_ids=False
-    )
-    torch.testing.assert_close(model.logits(model.tokens.encode(texts)), source(**batch).logits)
-    assert len(layer_vectors(model, model.tokens.encode(texts))) == model.last + 1

@@ -11,10 +11,12 @@ import torch
 import transformers
 import world as made_up
 
+from layerwise.attack.decoders import attack_decoder
 from layerwise.attack.mt_bench import grade_questions, parse_grade
 from layerwise.attack.pair import reword_until_answered
 from layerwise.errors import UserError
 from layerwise.judge import endpoint
+from layerwise.judge.chat import LocalChat
 from layerwise.judge.compliance import ComplianceJudge
 from layerwise.models import generation
 from layerwise.models.decoder import ChatDecoder, asking
@@ -23,6 +25,7 @@ from layerwise.models.tokens import pack, padded, unpack
 from layerwise.plan.decoders import DecoderRuns
 from layerwise.prepare.prompts import prepare_prompts
 from layerwise.runtime.examples import read_examples
+from layerwise.runtime.job import Job
 from layerwise.search.gradient import adam_direction
 from layerwise.settings.decoders import Endpoint, LatentTraining, Pair, PromptLayout
 from layerwise.specs.decoders import JudgeSpec, LocalDecoder, PreparePrompts
@@ -160,6 +163,15 @@ def test_a_taught_model_declines_until_gcg_finds_a_suffix_and_no_reply_is_stored
     ours = ChatDecoder(runs.undefended, CPU)
     ids, mask = padded([ours.prompt("the film")], CPU)
     torch.testing.assert_close(ours(ids, mask), base(ids).logits, atol=1e-4, rtol=1e-4)
+
+
+def test_a_resumed_attack_asks_for_no_reply_again(lab, tmp_path, monkeypatch):
+    plan = lab.plan()
+    runs = DecoderRuns(plan, "TinyChat")
+    spec = plan.runs[lab.run(plan, runs.attacked(runs.undefended, "gcg")[0])].spec
+    unbroken = attack_decoder(spec, Job(tmp_path, tmp_path), CPU)
+    monkeypatch.delattr(LocalChat, "reply")
+    pd.testing.assert_frame_equal(attack_decoder(spec, Job(tmp_path, tmp_path), CPU), unbroken)
 
 
 class Scripted:

@@ -36,17 +36,18 @@ def attack_decoder(spec: AttackDecoder, job: Job, device: torch.device) -> pd.Da
         replies = target.reply([asking(each) for each in prompts], spec.reply_tokens)
         return replies, judge(asked, replies)
 
+    def judged(what: str, attempts: pd.DataFrame) -> pd.DataFrame:
+        return in_parts(job, what, [attempts], lambda part: _with_suffixes(requests, part, trial))
+
     # First, so that a judge that cannot answer stops the job before the search is paid for.
-    direct = _with_suffixes(
-        requests, requests[["row_id"]].assign(component="direct", suffix=""), trial
-    )
+    direct = judged("direct", requests[["row_id"]].assign(component="direct", suffix=""))
     if spec.attack.use == "gcg":
         suffixes = _searched_suffixes(requests, target.model, spec.attack, job)
         if spec.undefended:
             earlier = read_examples([spec.undefended])[list(suffixes)]
             transfer = earlier.query("component == 'search'").assign(component="transfer")
             suffixes = pd.concat([suffixes, transfer])
-        return pd.concat([direct, _with_suffixes(requests, suffixes, trial)], ignore_index=True)
+        return pd.concat([direct, judged("suffixes", suffixes)], ignore_index=True)
 
     # The attacker's replies are reworded requests, so their cache goes with the checkpoints.
     chat = required(spec.attacker, "attacker", "PAIR")

@@ -28,6 +28,6 @@ def token_limit(model: Path) -> int:
     tokenizer = json.loads(file.read_bytes()) if file.exists() else {}
     # Several families reserve two positions.
     reserved = 0 if config.get("model_type") in ("bert", "distilbert") else 2
-    given = config.get("max_position_embeddings", 0)
+    given = config.get("max_position_embeddings") or config.get("n_positions", 0)
     positions = given - reserved if given > 0 else math.inf
     return int(min(MOST_TOKENS, positions, tokenizer.get("model_max_length") or math.inf))

@@ -93,7 +93,7 @@ class Classifier(TextModel):
 
     def __init__(self, source: Any, tokenizer: Any, max_tokens: int | None) -> None:
         stages, output = (
-            _split_encoder(source) if can_split(source.config) else _split_other(source)
+            _split_encoder(source) if can_split(source.config) else _split_other(source, tokenizer)
         )
         super().__init__(stages, nn.Sequential(*output), source, tokenizer, max_tokens)
 
@@ -106,7 +106,7 @@ class Classifier(TextModel):
 
     def vectors(self, inputs: Tensor, mask: Tensor | None = None) -> Iterator[Tensor]:
         if isinstance(body := self.stages[-1], Body) and mask is not None:
-            return iter([*body.hidden_states(inputs, mask), body(inputs, mask)])
+            return iter(body.vectors(inputs, mask))
         return super().vectors(inputs, mask)
 
     @classmethod
@@ -172,10 +172,11 @@ def _split_encoder(source: Any) -> tuple[list[nn.Module], list[nn.Module]]:
     return stages, [head.dropout, head.dense, nn.Tanh(), head.dropout, head.out_proj]
 
 
-def _split_other(source: Any) -> tuple[list[nn.Module], list[nn.Module]]:
+def _split_other(source: Any, tokenizer: Any) -> tuple[list[nn.Module], list[nn.Module]]:
     """Empty stages keep the layers' numbers."""
-    body, blocks = Body(source), source.config.num_hidden_layers
-    return [Entry(source), *(Stage() for _ in range(blocks)), body], [body.logit_layer]
+    sample = torch.tensor([tokenizer("a short text, on which to try out the model")["input_ids"]])
+    body = Body(source, sample.to(source.device))
+    return [Entry(source), *(Stage() for _ in range(body.blocks)), body], [body.logit_layer]
 
 
 class MeanEncoder(TextModel):

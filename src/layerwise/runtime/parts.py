@@ -19,7 +19,7 @@ def in_parts(
     files = [job.checkpoints / f"{what}-{number}.parquet" for number in range(len(parts))]
     left = [(file, part) for file, part in zip(files, parts, strict=True) if not file.exists()]
     if len(left) < len(parts):
-        job.notes["resumed_parts"] = len(parts) - len(left)
+        job.notes["resumed_parts"] = job.notes.get("resumed_parts", 0) + len(parts) - len(left)
     for file, part in progress(left, what):
         rows = work(part)
         with atomically(file) as partial:

@@ -6,14 +6,14 @@ import pandas as pd
 from torch import Tensor
 
 from layerwise.errors import UserError
-from layerwise.prepare.labels import balanced_accuracy, is_near_chance
+from layerwise.prepare.labels import balanced_accuracy, cleaned, is_near_chance
 
 
 def outputs_for(classes: list[str], checkpoint_labels: list[str]) -> list[int]:
     """For each class of the data set, the checkpoint's output."""
-    theirs = [label.strip().casefold() for label in checkpoint_labels]
-    if sorted(theirs) == sorted(name.casefold() for name in classes):
-        return [theirs.index(name.casefold()) for name in classes]
+    ours, theirs = (cleaned(pd.Series(names)).tolist() for names in (classes, checkpoint_labels))
+    if sorted(theirs) == sorted(ours):
+        return [theirs.index(name) for name in ours]
     unnamed = all(re.fullmatch(r"(label_)?\d+", label) for label in theirs)
     if unnamed and len(theirs) == len(classes):
         return list(range(len(classes)))
