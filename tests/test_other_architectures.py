@@ -4,12 +4,15 @@ import pytest
 import torch
 import transformers
 import world as made_up
+from tokenizers import processors
 
 from layerwise.commands.checkpoint import token_limit
+from layerwise.errors import UserError
 from layerwise.models.text import Classifier
+from layerwise.models.tokens import padded
 from layerwise.representations.texts import layer_vectors
 
-TEXTS = made_up.reviews(6, 0)["text"].tolist()
+TEXTS = [*made_up.reviews(6, 0)["text"], "a good [SEP] film"]
 TOKENIZER = made_up.tokenizer()
 WORDS = {"vocab_size": len(TOKENIZER), "pad_token_id": 0}
 # These two read their class from the last end-of-sequence token.
@@ -30,6 +33,9 @@ CONFIGS = {
         decoder_ffn_dim=64,
         max_position_embeddings=64,
         init_std=0.2,
+    ),
+    "Llama, padded with its end token": made_up.config(
+        transformers.LlamaConfig, pad_token_id=TOKENIZER.sep_token_id, initializer_range=0.2
     ),
     "XLNet": transformers.XLNetConfig(
         **WORDS, d_model=32, n_layer=2, n_head=2, d_inner=64, initializer_range=0.2
@@ -62,3 +68,25 @@ def test_every_layers_vectors_tell_texts_apart_and_ignore_padding(checkpoint):
     for batched, single in zip(together, alone, strict=True):
         torch.testing.assert_close(batched, torch.cat(single), atol=1e-4, rtol=1e-4)
     assert all(torch.pdist(vectors).min() > 1e-3 for vectors in together[1:])
+
+
+def test_word_vectors_give_the_logits_of_transformers_or_a_clear_refusal(checkpoint):
+    model = Classifier.load(checkpoint)
+    ids, mask = padded(model.tokens.encode(TEXTS), model.device)
+    vectors = model.word_vectors(ids)
+    if model.config.is_encoder_decoder:
+        with pytest.raises(UserError, match="takes no word vectors"):
+            model(vectors, mask)
+    else:
+        alone = (each[None, real > 0] for each, real in zip(vectors, mask, strict=True))
+        expected = torch.cat([model.source(inputs_embeds=each).logits for each in alone])
+        torch.testing.assert_close(model(vectors, mask), expected)
+
+
+def test_a_text_that_loses_its_only_word_is_still_scored():
+    tokenizer = made_up.tokenizer()
+    tokenizer.backend_tokenizer.post_processor = processors.ByteLevel()
+    source = transformers.AutoModelForSequenceClassification.from_config(CONFIGS["GPT2"])
+    model = Classifier(source, tokenizer, 40)
+    assert model.tokens.opening + model.tokens.closing == b""
+    assert model.logits(model.tokens.spliced("good", 0, 4, ["", "bad"])).isfinite().all()

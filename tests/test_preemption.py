@@ -4,9 +4,9 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -40,28 +40,30 @@ JOBS = {
 }
 
 
-def start(run, out, **options):
-    command = [sys.executable, "-m", "layerwise.runtime.launch", ROOT / "scripts", run.order]
+# The job counts its own checkpoints: a watcher on a busy machine could miss so short a job.
+KILLED_AFTER = """
+import os, pathlib, signal
+from layerwise.runtime import launch
+
+replace, saved = pathlib.Path.replace, []
+
+def counted(partial, file):
+    replace(partial, file)
+    saved.append("checkpoints" in file.parts and file.parent.name != "out")
+    if sum(saved) == {}:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+pathlib.Path.replace = counted
+launch.main()
+"""
+
+
+def start(run, out, program=("-m", "layerwise.runtime.launch"), **options):
+    command = [sys.executable, *program, ROOT / "scripts", run.order]
     environment = os.environ | {"LAYERWISE_CHECKPOINT_SECONDS": "0"}
     return subprocess.Popen(
         [*command, "--out", out, "--log", out.parents[1] / "log"], env=environment, **options
     )
-
-
-def kill_after(process, work, checkpoints):
-    def written():
-        # Not `out`, which a job that starts again deletes.
-        files = work.glob("[0-9a-f]*/[!.]*")
-        return {(file, file.stat().st_mtime_ns) for file in files}
-
-    seen = written()
-    wanted = len(seen) + checkpoints
-    while len(seen) < wanted:
-        assert process.poll() is None, "The job ended before it could be killed."
-        time.sleep(0.002)
-        seen |= written()
-    process.kill()
-    process.wait()
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -71,7 +73,7 @@ def test_a_job_killed_twice_ends_as_an_unbroken_one_does(lab, tmp_path, job):
     run, out = plan.runs[unbroken], tmp_path / unbroken.parent.name / "again"
     work = tmp_path / "checkpoints" / run.rule / "again"
     for checkpoints in (2, 5):
-        kill_after(start(run, out), work, checkpoints)
+        assert start(run, out, ("-c", KILLED_AFTER.format(checkpoints))).wait() == -signal.SIGKILL
         assert not out.exists()
     assert start(run, out).wait() == 0
     assert notes_of(out).get("resumed_at_step", notes_of(out).get("resumed_parts")) >= 3

@@ -47,28 +47,44 @@ class Body(nn.Module):
         self.reads_last_token = (
             config.is_encoder_decoder or getattr(config, "summary_type", None) == "last"
         )
-        mask = torch.ones_like(sample)
         with torch.no_grad():
-            *states, alone = self._one_pass(sample, mask, layers=True)
-            (beside,) = self._one_pass(pad(sample, (0, 5)), pad(mask, (0, 5)), layers=False)
-        self.blocks = len(states) - 1
-        self.ignores_padding = bool((beside - alone).norm() <= 1e-4 * alone.norm())
+            self.blocks = len(self._one_pass(sample, torch.ones_like(sample), layers=True)) - 2
+            # An odd and an even length, for models that pool neighbouring tokens.
+            self.minds_padding = any(map(self._is_changed_by_padding, (sample, sample[:, 1:])))
+
+    def _is_changed_by_padding(self, ids: Tensor) -> bool:
         """XLNet reads the last position, whatever it holds, and FNet has no mask."""
+        mask = torch.ones_like(ids)
+        (alone,) = self._one_pass(ids, mask, layers=False)
+        (padded,) = self._one_pass(pad(ids, (0, 5)), pad(mask, (0, 5)), layers=False)
+        return bool((padded - alone).norm() > 1e-4 * alone.norm())
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         return self.vectors(tokens, mask, layers=False)[0]
 
     def vectors(self, tokens: Tensor, mask: Tensor, layers: bool = True) -> list[Tensor]:
         """The input of the last linear layer, and before it, with `layers`, each layer's vector."""
-        if self.ignores_padding:
-            return self._one_pass(tokens, mask, layers)
-        lengths, order = (mask > 0).sum(1).sort(stable=True)
-        distinct, counts = lengths.unique_consecutive(return_counts=True)
-        passes = [
-            self._one_pass(tokens[rows, :length], mask[rows, :length], layers)
-            for length, rows in zip(distinct.tolist(), order.split(counts.tolist()), strict=True)
-        ]
-        return [torch.cat(parts)[order.argsort()] for parts in zip(*passes, strict=True)]
+        groups = self._sharing_a_pass(tokens, mask)
+        passes = []
+        for rows in groups:
+            width = int((mask[rows] > 0).sum(1).max())
+            passes.append(self._one_pass(tokens[rows, :width], mask[rows, :width], layers))
+        order = torch.cat(groups).argsort()
+        return [torch.cat(parts)[order] for parts in zip(*passes, strict=True)]
+
+    def _sharing_a_pass(self, tokens: Tensor, mask: Tensor) -> list[Tensor]:
+        config, real = self.source.config, mask > 0
+        traits = [real.sum(1) * self.minds_padding]
+        if config.is_encoder_decoder:
+            if tokens.is_floating_point():
+                raise UserError(
+                    f"A '{config.model_type}' model takes no word vectors, which this defence or "
+                    "attack needs."
+                )
+            # These refuse a batch in which one text spells out the end-of-sequence token.
+            traits.append(((tokens == config.eos_token_id) & real).sum(1))
+        kinds, kind = torch.stack(traits, 1).unique(dim=0, return_inverse=True)
+        return [(kind == each).nonzero().squeeze(1) for each in range(len(kinds))]
 
     def _one_pass(self, tokens: Tensor, mask: Tensor, layers: bool) -> list[Tensor]:
         states: list[Tensor] = []
@@ -87,10 +103,20 @@ class Body(nn.Module):
                 self.source(**self._inputs(tokens, mask), output_hidden_states=layers)
             except _ReachedError as reached:
                 (read,) = reached.args
-                # A decoder scores every token, and answers with the last one's scores.
-                last = self.reads_last_token or read.dim() == 3
-                return [_one_token(each, mask, last) for each in (*states, read)]
+                place = self._place_read(tokens, mask, scores_each_token=read.dim() == 3)
+                rows = torch.arange(len(read))
+                return [each[rows, place] if each.dim() == 3 else each for each in (*states, read)]
         raise UserError("The model never calls its last linear layer.")
+
+    def _place_read(self, tokens: Tensor, mask: Tensor, scores_each_token: bool) -> Tensor | int:
+        """The token whose state decides the class."""
+        config, counted = self.source.config, mask > 0
+        if not (scores_each_token or self.reads_last_token):
+            return 0
+        if scores_each_token and tokens.dim() == 2 and config.pad_token_id is not None:
+            # A decoder also passes over a text's own end token, where that doubles as padding.
+            counted &= tokens != config.pad_token_id
+        return (counted * torch.arange(mask.shape[1], device=mask.device)).argmax(1)
 
     def _inputs(self, tokens: Tensor, mask: Tensor) -> dict[str, Tensor]:
         config, inputs = self.source.config, {"attention_mask": (mask > 0).long()}
@@ -99,9 +125,3 @@ class Body(nn.Module):
         if tokens.is_floating_point():
             return inputs | {"inputs_embeds": tokens}
         return inputs | {"input_ids": tokens.masked_fill(mask == 0, config.pad_token_id or 0)}
-
-
-def _one_token(state: Tensor, mask: Tensor, last: bool) -> Tensor:
-    if state.dim() == 2:
-        return state
-    return state[torch.arange(len(state)), (mask > 0).sum(1) - 1 if last else 0]

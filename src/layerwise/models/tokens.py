@@ -45,6 +45,8 @@ class Tokens:
         self.opening = pack(framed.ids[: inside[0]])
         self.closing = pack(framed.ids[inside[-1] + 1 :])
         self._room = max_tokens * TOKEN_BYTES - len(self.opening) - len(self.closing)
+        # GPT-2 frames nothing, so deleting a text's only word would leave no token to run on.
+        self._blank = pack(tokenizer.all_special_ids[:1])
         self._known: dict[str, bytes] = {}
         self._chunk = _CHUNK
         whole = pack(self.backend.encode(_PROBE, add_special_tokens=False).ids)
@@ -79,7 +81,7 @@ class Tokens:
         return [b"".join([known[chunk] for chunk in chunks]) for chunks in chunked]
 
     def frame(self, bare: bytes) -> bytes:
-        return self.opening + bare[: self._room] + self.closing
+        return self.opening + bare[: self._room] + self.closing or self._blank
 
     def is_truncated(self, text: str) -> bool:
         return len(self.bare([text])[0]) > self._room
