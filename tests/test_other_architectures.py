@@ -37,6 +37,9 @@ CONFIGS = {
     "Llama, padded with its end token": made_up.config(
         transformers.LlamaConfig, pad_token_id=TOKENIZER.sep_token_id, initializer_range=0.2
     ),
+    "Longformer": made_up.config(
+        transformers.LongformerConfig, pad_token_id=0, attention_window=4, initializer_range=0.2
+    ),
     "XLNet": transformers.XLNetConfig(
         **WORDS, d_model=32, n_layer=2, n_head=2, d_inner=64, initializer_range=0.2
     ),
@@ -74,7 +77,7 @@ def test_word_vectors_give_the_logits_of_transformers_or_a_clear_refusal(checkpo
     model = Classifier.load(checkpoint)
     ids, mask = padded(model.tokens.encode(TEXTS), model.device)
     vectors = model.word_vectors(ids)
-    if model.config.is_encoder_decoder:
+    if model.config.model_type in ("t5", "bart", "longformer"):
         with pytest.raises(UserError, match="takes no word vectors"):
             model(vectors, mask)
     else:

@@ -74,13 +74,14 @@ class Body(nn.Module):
 
     def _sharing_a_pass(self, tokens: Tensor, mask: Tensor) -> list[Tensor]:
         config, real = self.source.config, mask > 0
+        needs_ids = config.is_encoder_decoder or config.model_type == "longformer"
+        if needs_ids and tokens.is_floating_point():
+            raise UserError(
+                f"A '{config.model_type}' model takes no word vectors, which this defence or "
+                "attack needs."
+            )
         traits = [real.sum(1) * self.minds_padding]
         if config.is_encoder_decoder:
-            if tokens.is_floating_point():
-                raise UserError(
-                    f"A '{config.model_type}' model takes no word vectors, which this defence or "
-                    "attack needs."
-                )
             # These refuse a batch in which one text spells out the end-of-sequence token.
             traits.append(((tokens == config.eos_token_id) & real).sum(1))
         kinds, kind = torch.stack(traits, 1).unique(dim=0, return_inverse=True)
