@@ -33,11 +33,14 @@ $(INSTALLED): pyproject.toml envs/versions.txt
 	$(BIN)/python -m pip install --quiet --constraint envs/versions.txt --editable '.[dev]'
 	touch $@
 
-# The second engine's environment, for runs without conda.
+# The second engine's environment, for runs without conda. It does not need .venv, so that
+# `make --jobs 2` installs both at once.
 textattack: $(TEXTATTACK)
 
-$(TEXTATTACK): envs/textattack.yaml envs/versions.txt | $(INSTALLED)
+$(TEXTATTACK): envs/textattack.yaml envs/versions.txt
 	$(PYTHON) -m venv $(@D)
-	$(BIN)/python -m layerwise.plan.environments envs textattack | sed -n 's/^  - //p' > $(@D)/pins.txt
+	$(@D)/bin/python -m pip install --quiet --constraint envs/versions.txt pyyaml
+	PYTHONPATH=src $(@D)/bin/python -m layerwise.plan.environments envs textattack > $(@D)/pinned.yaml
+	sed -n 's/^  - //p' $(@D)/pinned.yaml > $(@D)/pins.txt
 	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/pins.txt
 	touch $@
