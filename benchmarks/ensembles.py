@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 import torch
 
 from benchmarks import plain_lotos
@@ -72,11 +72,12 @@ def plain(step: EnsembleStep) -> Callable[[], None]:
 
 
 def in_turn(steps: list[EnsembleStep], rounds: int) -> list[Timing]:
-    """The steps take turns, so that a drift in the machine's speed leaves their ratios alone."""
-    seconds = [[seconds_a_step(step, STEPS) for step in steps] for _ in range(rounds)]
+    """Each is timed against the first step of its own round, since a machine's speed drifts."""
+    seconds = np.array([[seconds_a_step(step, STEPS) for step in steps] for _ in range(rounds)])
+    typical = np.median(seconds / seconds[:, :1], axis=0) * np.median(seconds[:, 0])
     return [
-        timed(partial(step.update, 1))._replace(seconds=median(each))
-        for step, each in zip(steps, zip(*seconds, strict=True), strict=True)
+        timed(partial(step.update, 1))._replace(seconds=each)
+        for step, each in zip(steps, typical.tolist(), strict=True)
     ]
 
 
