@@ -1,7 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
-TEXTATTACK := .tools/textattack/installed
+
+WANTED := $(shell cat .python-version)
+FOUND := $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
+ifneq ($(firstword $(shell printf '%s\n' $(WANTED) $(or $(FOUND),0) | sort -V)),$(WANTED))
+$(error layerwise needs Python $(WANTED), and $(PYTHON) is $(or $(FOUND),missing). Get it with `conda create -n layerwise -c conda-forge python=$(WANTED)`, or name one: make PYTHON=python$(WANTED))
+endif
+
+# Named by content, so that another pin or Python rebuilds an environment and a checkout does not.
+stamp = $(firstword $(shell { $(PYTHON) -VV; cat envs/versions.txt $(1); } | sha256sum))
+INSTALLED := .venv/installed-$(call stamp,pyproject.toml)
+TEXTATTACK := .tools/textattack/installed-$(call stamp,envs/textattack.yaml)
+# An active .venv is about to be emptied, so the Python that it was made from builds the next.
+NEW_ENVIRONMENT = "$$($(PYTHON) -c 'import sys; print(sys._base_executable)')" -m venv --clear
 
 .PHONY: demo test bench images reference textattack
 
@@ -28,8 +39,8 @@ images: $(INSTALLED)
 reference: $(INSTALLED)
 	$(BIN)/python -m layerwise.settings.reference
 
-$(INSTALLED): pyproject.toml envs/versions.txt
-	$(PYTHON) -m venv .venv
+$(INSTALLED):
+	$(NEW_ENVIRONMENT) .venv
 	$(BIN)/python -m pip install --quiet --constraint envs/versions.txt --editable '.[dev]'
 	touch $@
 
@@ -37,8 +48,8 @@ $(INSTALLED): pyproject.toml envs/versions.txt
 # `make --jobs 2` installs both at once.
 textattack: $(TEXTATTACK)
 
-$(TEXTATTACK): envs/textattack.yaml envs/versions.txt
-	$(PYTHON) -m venv $(@D)
+$(TEXTATTACK):
+	$(NEW_ENVIRONMENT) $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint envs/versions.txt pyyaml
 	PYTHONPATH=src $(@D)/bin/python -m layerwise.plan.environments envs textattack > $(@D)/pinned.yaml
 	sed -n 's/^  - //p' $(@D)/pinned.yaml > $(@D)/pins.txt

@@ -1,4 +1,14 @@
+import os
+import sys
+
 from snakemake.utils import min_version
+
+if sys.version_info < (3, 15):
+    sys.stderr.write(
+        "layerwise needs Python 3.15. Get it with "
+        "`conda create -n layerwise -c conda-forge python=3.15`, and install layerwise there.\n"
+    )
+    os._exit(1)
 
 min_version("9.27")
 

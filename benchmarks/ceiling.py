@@ -41,7 +41,7 @@ class Passes:
         self.passes: list[Pass] = []
         self.blocks: dict[Hashable, nn.Module] = {}
 
-    def __enter__(self) -> "Passes":
+    def __enter__(self) -> Passes:
         self._hook = nn.modules.module.register_module_forward_hook(self._note)
         return self
 

@@ -28,7 +28,7 @@ RECIPES = {
 
 
 def for_textattack(spec: AttackTexts) -> AttackTexts:
-    needs = cast("WordAttackSettings", spec.attack).needs
+    needs = cast(WordAttackSettings, spec.attack).needs
     shared = spec.attack.model_dump(include={"window_keeps", "window_cosine"})
     recipe = StockRecipe(
         engine="textattack", recipe=RECIPES[spec.attack.use], uses=list(needs), **shared

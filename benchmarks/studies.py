@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.timing import Row
@@ -21,8 +21,6 @@ from layerwise.plan.text import ClassifierRuns
 from layerwise.runtime.job import Job
 from layerwise.settings.base import Settings
 from layerwise.settings.load import load_study
-
-Spec = TypeVar("Spec")
 
 SIZES = ("once.yaml", "tenfold.yaml")
 
@@ -62,14 +60,14 @@ class Bench:
         options = ["--cores", "all", "--quiet", "all", "--config", *config]
         subprocess.run(snakemake_command([*map(str, arguments), *options]), check=True)
 
-    def spec(self, run: Path, _kind: type[Spec]) -> Spec:
-        return cast("Spec", self.plan.runs[run].spec)
+    def spec[Spec](self, run: Path, _kind: type[Spec]) -> Spec:
+        return cast(Spec, self.plan.runs[run].spec)
 
     def build_inputs(self, spec: Settings) -> None:
         for each in Run("", Path(), spec, Cost(), self.plan).upstream:
             self.build(each.folder)
 
-    def ready(self, run: Path, kind: type[Spec]) -> Spec:
+    def ready[Spec](self, run: Path, kind: type[Spec]) -> Spec:
         """Builds what the run reads, and returns its spec."""
         self.build_inputs(self.plan.runs[run].spec)
         return self.spec(run, kind)

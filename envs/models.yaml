@@ -1,13 +1,15 @@
 # Downloads, training and attacks. versions.txt pins these packages.
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - datasets
+      - filelock
       - huggingface-hub
       - nltk
       - numpy
+      - openai
       - openpyxl
       - pandas
       - peft

@@ -2,9 +2,10 @@
 # needs flair, which holds it below 5.
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
+      - filelock
       - flair
       - nltk
       - pyarrow

@@ -115,6 +115,7 @@ def test_every_package_of_the_environments_is_pinned_and_installed_with_the_libr
     declared = set(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     for name in ("models", "report"):
         packages = yaml.safe_load(pinned(ROOT / "envs", name))["dependencies"][-1]["pip"]
+        packages = [package for package in packages if not package.startswith("--")]
         assert (
             {package.split("==")[0] for package in packages if "==" in package}
             == {package.split("==")[0] for package in packages}

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 
 class UserError(ValueError):
@@ -39,7 +36,7 @@ def require_known(kind: str, name: str, known: Iterable[str]) -> None:
         raise UserError(f"Unknown {kind} '{name}'. {suggest(name, names)}")
 
 
-def required(value: Value | None, setting: str, user: str) -> Value:
+def required[Value](value: Value | None, setting: str, user: str) -> Value:
     if value is None:
         raise UserError(f"The setting `{setting}` is missing, and {user} needs it.")
     return value

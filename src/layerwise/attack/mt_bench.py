@@ -55,7 +55,9 @@ def grade_questions(
             else ""
             for row in rows.itertuples()
         )
-        verdicts = grader.reply(list(map(_rubric, conversations, references)), 12, opening=OPENING)
+        verdicts = grader.reply(
+            list(map(_rubric, conversations, references, strict=True)), 12, opening=OPENING
+        )
         frames.append(
             rows[["row_id", "category"]].assign(turn=turn, grade=list(map(parse_grade, verdicts)))
         )

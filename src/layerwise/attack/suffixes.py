@@ -44,7 +44,7 @@ class Evasion:
 
 class SuffixEngine(Engine):
     def __init__(self, spec: AttackTexts, victim: Victim) -> None:
-        self.settings, self.victim = cast("Suffix", spec.attack), victim
+        self.settings, self.victim = cast(Suffix, spec.attack), victim
         tokens = victim.tokens
         self.room = (
             tokens.max_tokens - self.settings.tokens - length_of(tokens.opening + tokens.closing)

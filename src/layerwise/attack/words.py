@@ -16,7 +16,7 @@ from layerwise.specs.text import AttackTexts
 
 class WordEngine(Engine):
     def __init__(self, spec: AttackTexts, victim: Victim) -> None:
-        attack, self.victim = cast("WordAttackSettings", spec.attack), victim
+        attack, self.victim = cast(WordAttackSettings, spec.attack), victim
         self.kit = Kit(attack, spec.resources, spec.max_changed, victim.model.device, victim.dtype)
         self.recipe = self.kit.recipe()
 

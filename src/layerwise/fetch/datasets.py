@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 import pyarrow.parquet as pq
+lazy import datasets
+lazy from huggingface_hub import HfApi
 
 from layerwise.errors import UserError, require_known
 from layerwise.fetch.downloads import NEEDS_NETWORK, download
@@ -93,10 +95,6 @@ def _copy_split(origin: Path, split: str, destination: Path) -> None:
 
 
 def _from_hub(source: DataSource, splits: list[str], folder: Path) -> dict[str, Any]:
-    # Slow to import, and a mirror needs neither.
-    import datasets
-    from huggingface_hub import HfApi
-
     try:
         revision = HfApi().dataset_info(str(source.hub), revision=source.revision, timeout=20).sha
         for split in splits:

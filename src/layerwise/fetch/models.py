@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
+lazy import torch
+lazy from safetensors.torch import save_file
 
 from layerwise.errors import UserError
 from layerwise.fetch.downloads import NEEDS_NETWORK
@@ -52,10 +54,6 @@ def _snapshot(source: ModelSource, patterns: list[str]) -> Path:
 
 
 def _convert(origin: Path, folder: Path) -> None:
-    # Only old checkpoints pay for importing torch.
-    import torch
-    from safetensors.torch import save_file
-
     shards = sorted(origin.glob(PICKLES))
     shard_of: dict[str, str] = {}
     if not shards:

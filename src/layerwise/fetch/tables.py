@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy import openpyxl
 
 from layerwise.errors import UserError, require_known
 from layerwise.fetch.separated import Rows, filled, separated_rows
@@ -112,9 +113,6 @@ def _cell(value: object) -> str:
 
 
 def _sheet(file: Path, name: str | None) -> Rows:
-    # Only workbooks pay for this import.
-    import openpyxl
-
     try:
         with zipfile.ZipFile(file) as archive:
             _require_small(file, sum(member.file_size for member in archive.infolist()))
@@ -151,7 +149,7 @@ def _json_lines(file: Path) -> pd.DataFrame:
                 json.dumps(dict(pairs), ensure_ascii=False).encode()
             except UnicodeEncodeError:
                 raise UserError(f"Row {number} of {file} holds half of a character.") from None
-            except (ValueError, AttributeError, RecursionError):
+            except ValueError, AttributeError, RecursionError:
                 raise UserError(f"Row {number} of {file} is not one JSON object.") from None
             rows[number] = {_name(key): _cell(value) for key, value in pairs}
             if len(rows[number]) < len(pairs):

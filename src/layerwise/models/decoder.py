@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
+lazy from peft import PeftModel
 
 from layerwise.errors import UserError
 from layerwise.models.prefixes import ancestors, as_trees
@@ -74,9 +75,6 @@ class ChatDecoder(TextModel):
             )
         source.to(device)
         for adapter in spec.adapters:
-            # peft takes a second to import, and only trained models need it.
-            from peft import PeftModel
-
             source = PeftModel.from_pretrained(source, adapter).merge_and_unload()
         base, tokenizer = source.model, load_tokenizer(spec.weights)
         tokenizer.chat_template = spec.chat_template or tokenizer.chat_template
@@ -117,11 +115,11 @@ class ChatDecoder(TextModel):
         return chosen.new_zeros(ids.shape).index_put((rows, places), chosen)
 
     def _following(self, states: Tensor, ids: Tensor) -> Tensor:
-        norm, vocabulary = cast("nn.Sequential", self.output)
+        norm, vocabulary = cast(nn.Sequential, self.output)
         # A part at a time, since each state becomes a score for every word of the vocabulary.
         size = tokens_at_once(self.device, self.batch_tokens) // 16
         parts = zip(norm(states.float()).split(size), ids.unsqueeze(1).split(size), strict=True)
-        weight = cast("nn.Linear", vocabulary).weight
+        weight = cast(nn.Linear, vocabulary).weight
         return torch.cat(
             [dense(part, weight, None).log_softmax(1).gather(1, wanted) for part, wanted in parts]
         ).squeeze(1)

@@ -25,11 +25,11 @@ class Ensemble(nn.Module):
             build_cnn(architecture, pixels, members.width, members.batch_norm)
             for architecture in members.architectures
         )
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     @property
     def members(self) -> list[SplitModel]:
-        return cast("list[SplitModel]", list(self.networks))
+        return cast(list[SplitModel], list(self.networks))
 
     def forward(self, images: Tensor) -> Tensor:
         return mean_softmax([member(images) for member in self.members])

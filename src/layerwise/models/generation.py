@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from layerwise.models.decoder import ChatDecoder
-from layerwise.runtime.devices import spare_bytes
+from layerwise.runtime.memory import spare_bytes
 
 
 def room_for_tokens(model: ChatDecoder) -> int:

@@ -50,7 +50,7 @@ class TextModel(SplitModel):
 
     @property
     def embedding(self) -> Embedding:
-        return cast("Embedding", self.stages[0])
+        return cast(Embedding, self.stages[0])
 
     @property
     def device(self) -> torch.device:
@@ -141,7 +141,7 @@ class Classifier(TextModel):
 
     @property
     def logit_layer(self) -> nn.Linear:
-        return cast("nn.Linear", cast("nn.Sequential", self.output)[-1])
+        return cast(nn.Linear, cast(nn.Sequential, self.output)[-1])
 
     @torch.no_grad()
     def relabel(self, labels: list[str], outputs: list[int]) -> None:

@@ -13,6 +13,7 @@ from layerwise.models.cnns import Standardise
 from layerwise.models.ensemble import load_ensemble
 from layerwise.models.split import SplitModel, Stage
 from layerwise.runtime.records import read_record
+lazy from layerwise.models.pretrained import load_pretrained
 
 PROBE = "probe.safetensors"
 
@@ -34,9 +35,6 @@ class VisionTransformer(SplitModel):
     """Layer 0 is the embedding. Each layer stands for its class token."""
 
     def __init__(self, folder: Path, input_size: int, classes: int) -> None:
-        # Only these models need transformers, which is slow to import.
-        from layerwise.models.pretrained import load_pretrained
-
         source = load_pretrained("AutoModel", folder, may_be_new=("pooler",))
         preprocessor = folder / "preprocessor_config.json"
         if source.config.model_type not in ("vit", "deit") or not preprocessor.is_file():

@@ -13,7 +13,8 @@ def pinned(envs: Path, name: str) -> str:
     pins = {line.partition("==")[0]: line for line in lines if "==" in line}
     environment = yaml.safe_load((envs / f"{name}.yaml").read_bytes())
     packages = environment["dependencies"][-1]["pip"]
-    packages[:] = [package if "==" in package else pins[package] for package in packages]
+    options = [line for line in lines if line.startswith("--")]
+    packages[:] = [*options, *(each if "==" in each else pins[each] for each in packages)]
     return yaml.safe_dump(environment)
 
 

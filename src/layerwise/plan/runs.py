@@ -39,7 +39,7 @@ class Run:
     folder: Path
     spec: Settings
     cost: Cost
-    plan: "Plan"
+    plan: Plan
     extra_code: list[Path] = field(default_factory=list)
 
     @property
@@ -51,7 +51,7 @@ class Run:
         return list(_walk(self.spec))
 
     @cached_property
-    def upstream(self) -> list["Run"]:
+    def upstream(self) -> list[Run]:
         paths = dict.fromkeys(value for value in self._values if isinstance(value, Path))
         return [self.plan.runs[path] for path in paths if path in self.plan.runs]
 

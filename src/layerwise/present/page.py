@@ -3,16 +3,13 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from layerwise.present.escaping import csv_text
 from layerwise.present.tables import as_latex, as_markdown
 from layerwise.summarise.summary import FOR_PAIRING, TIDY, Summary
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class Page:
@@ -21,7 +18,7 @@ class Page:
         self.summary, self.out = Summary.load(Path(summary)), Path(out)
         self.numbers = self.summary.numbers
 
-    def save_figure(self, figure: "Figure") -> None:
+    def save_figure(self, figure: Figure) -> None:
         note = textwrap.wrap(self.summary.scale, int(14 * figure.get_figwidth()))
         # The title's blank lines keep room for the note.
         title = figure.suptitle(self.summary.title + "\n " * len(note), fontweight="bold")

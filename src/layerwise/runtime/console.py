@@ -4,11 +4,9 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 _console: TextIO | None = None
 _terminal: TextIO | None = None
@@ -32,7 +30,7 @@ def tell(message: str) -> None:
         print(message, file=_console)
 
 
-def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     """A bar on a terminal, or else a line in the log twice a minute. Short work shows nothing."""
     live = (_terminal or sys.stderr).isatty()
     yield from tqdm(

@@ -36,14 +36,6 @@ def start_device(notes: dict[str, object]) -> torch.device:
     return torch.device("cuda")
 
 
-def spare_bytes(device: torch.device) -> int:
-    """What one batch may take. On a CPU it is fixed, so that batches and results repeat."""
-    if device.type != "cuda":
-        return 2**29
-    cached = torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
-    return (torch.cuda.mem_get_info()[0] + cached) // 2
-
-
 def compute_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     if precision != "auto":
         return torch.float32 if precision == "float32" else torch.bfloat16

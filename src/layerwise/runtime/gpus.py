@@ -16,7 +16,7 @@ def visible_gpus() -> tuple[str, ...]:
     try:
         query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
         installed = subprocess.run(query, capture_output=True, text=True, check=True).stdout.split()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ()
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if allowed is None:

@@ -15,10 +15,12 @@ class Job:
     checkpoint_seconds: float = 120
     notes: dict[str, Any] = field(default_factory=dict)
     """Facts for the run's record."""
-    _last_checkpoint: float = field(default_factory=time.monotonic)
+    _unsaved_since: float | None = field(default_factory=time.monotonic)
 
     def checkpoint_is_due(self) -> bool:
-        if time.monotonic() - self._last_checkpoint < self.checkpoint_seconds:
+        """The clock starts again at the call after a save, so a slow disk leaves time to work."""
+        self._unsaved_since = self._unsaved_since or time.monotonic()
+        if time.monotonic() - self._unsaved_since < self.checkpoint_seconds:
             return False
-        self._last_checkpoint = time.monotonic()
+        self._unsaved_since = None
         return True

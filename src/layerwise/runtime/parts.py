@@ -1,7 +1,6 @@
 """Work that is done in independent parts, each saved as it finishes."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import pandas as pd
 
@@ -9,10 +8,8 @@ from layerwise.runtime.console import progress
 from layerwise.runtime.files import atomically
 from layerwise.runtime.job import Job
 
-Part = TypeVar("Part")
 
-
-def in_parts(
+def in_parts[Part](
     job: Job, what: str, parts: Sequence[Part], work: Callable[[Part], pd.DataFrame]
 ) -> pd.DataFrame:
     """The rows of every part, once each. A part must not depend on the parts before it."""

@@ -6,9 +6,7 @@ The engine advances many searches together and pools their questions, so models 
 
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any, NamedTuple, Protocol
 
 
 class Service(Protocol):
@@ -24,10 +22,10 @@ class Ask(NamedTuple):
     items: Sequence[Any]
 
 
-Search = Generator[Ask, Any, Result]
+type Search[Result] = Generator[Ask, Any, Result]
 
 
-def advance_together(searches: Sequence[Search[Result]]) -> list[Result]:
+def advance_together[Result](searches: Sequence[Search[Result]]) -> list[Result]:
     results: dict[int, Result] = {}
     waiting: dict[Service, list[tuple[int, Sequence[Any]]]] = defaultdict(list)
 
@@ -52,7 +50,7 @@ def advance_together(searches: Sequence[Search[Result]]) -> list[Result]:
     return [results[number] for number in range(len(searches))]
 
 
-def at_once(result: Result) -> Search[Result]:
+def at_once[Result](result: Result) -> Search[Result]:
     """A search that needs no model."""
     yield from ()
     return result

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice, starmap
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
-
-Seed = TypeVar("Seed")
 
 Z = float(ndtri(0.975))
 
@@ -86,7 +84,7 @@ def over_seeds(estimates: Sequence[Estimate], least: float = 0, most: float = 10
     )
 
 
-def across_seeds(
+def across_seeds[Seed](
     contrast: Callable[[Seed, Seed], Estimate],
     first: Sequence[Seed],
     second: Sequence[Seed],

@@ -31,7 +31,7 @@ class Replies:
     in_prompt: Tensor
 
     @classmethod
-    def of(cls, model: ChatDecoder, rows: pd.DataFrame, column: str, max_tokens: int) -> "Replies":
+    def of(cls, model: ChatDecoder, rows: pd.DataFrame, column: str, max_tokens: int) -> Replies:
         limit, end = max_tokens * TOKEN_BYTES, [model.tokens.tokenizer.eos_token_id]
         prompts = [
             model.prompt(each)[-(max_tokens // 2) * TOKEN_BYTES :] for each in rows["prompt"]

@@ -4,12 +4,9 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import TypeVar
 
 import torch
 from torch import Tensor
-
-Result = TypeVar("Result")
 
 WARM_UP_STEPS = 3
 
@@ -19,7 +16,9 @@ def _stream(_parent: torch.cuda.Stream, _number: int) -> torch.cuda.Stream:
     return torch.cuda.Stream()
 
 
-def side_by_side(tasks: Sequence[Callable[[], Result]], device: torch.device) -> list[Result]:
+def side_by_side[Result](
+    tasks: Sequence[Callable[[], Result]], device: torch.device
+) -> list[Result]:
     """Runs each task on a stream of its own. Autograd reuses those streams on the way back."""
     if device.type != "cuda":
         return [task() for task in tasks]

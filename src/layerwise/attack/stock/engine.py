@@ -63,7 +63,7 @@ class OnLogits(UntargetedClassification):  # type: ignore[misc]
 
 class StockEngine(Engine):
     def __init__(self, spec: AttackTexts, victim: Victim) -> None:
-        self.settings = cast("StockRecipe", spec.attack)
+        self.settings = cast(StockRecipe, spec.attack)
         recipes = [name for name, each in vars(attack_recipes).items() if hasattr(each, "build")]
         require_known("TextAttack recipe", self.settings.recipe, recipes)
         resources.install(spec.resources)

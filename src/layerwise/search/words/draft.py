@@ -21,11 +21,11 @@ class Draft:
     def __len__(self) -> int:
         return len(self.words)
 
-    def swapped(self, position: int, word: str) -> "Draft":
+    def swapped(self, position: int, word: str) -> Draft:
         start, end = self.spans[position]
         return Draft(self.text[:start] + word + self.text[end:])
 
-    def changes_from(self, original: "Draft") -> list[int]:
+    def changes_from(self, original: Draft) -> list[int]:
         pairs = zip(original.words, self.words, strict=True)
         return [position for position, (old, new) in enumerate(pairs) if old != new]
 

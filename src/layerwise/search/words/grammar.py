@@ -8,6 +8,7 @@ from pathlib import Path
 from layerwise.search.engine import Search, at_once
 from layerwise.search.words.draft import Draft
 from layerwise.search.words.recipe import Swaps
+lazy from layerwise.search.words.perceptron import Perceptron
 
 Tag = Callable[[tuple[str, ...], str, tuple[str, ...]], str]
 """The Penn tag of a word, given the words before and after it."""
@@ -35,9 +36,6 @@ def commonest_tag(folder: Path) -> Tag:
 
 
 def perceptron_tag(folder: Path) -> Tag:
-    # NLTK takes a second to import, and most attacks have no use for it.
-    from layerwise.search.words.perceptron import Perceptron
-
     return lru_cache(maxsize=2**20)(Perceptron(folder).tag_of)
 
 

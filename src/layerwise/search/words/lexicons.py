@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
+lazy import nltk
+lazy from nltk.corpus.reader import WordNetCorpusReader
 
 from layerwise.errors import require_known, required
 from layerwise.search.engine import Search, at_once
@@ -80,10 +82,6 @@ class WordNet:
 
 
 def wordnet_reader(folder: Path) -> Any:
-    # NLTK takes a second to import, and most attacks have no use for it.
-    import nltk
-    from nltk.corpus.reader import WordNetCorpusReader
-
     class EnglishOnly(WordNetCorpusReader):  # type: ignore[misc]
         def map_wn(self, version: str = "wordnet") -> None:
             """The map to other languages' ids needs a further download."""

@@ -30,7 +30,7 @@ class Constraint(Protocol):
 @dataclass(frozen=True)
 class Recipe:
     candidates: Candidates
-    search: Callable[["Target"], Search[Draft]]
+    search: Callable[[Target], Search[Draft]]
     constraints: Sequence[Constraint] = ()
     deferred: Sequence[Constraint] = ()
     """Costly constraints that seldom refuse. `greedy` puts only a word's best swaps to them."""

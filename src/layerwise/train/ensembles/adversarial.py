@@ -15,7 +15,7 @@ from layerwise.train.ensembles.objective import Objective
 
 class Adversarial(Objective):
     def loss(self, images: Tensor, labels: Tensor, variant: int) -> Tensor:
-        settings = cast("objectives.Adversarial", self.spec.method.objective)
+        settings = cast(objectives.Adversarial, self.spec.method.objective)
         layer, ball = settings.layer, Linf(settings.radius)
         # Layer 0 is the image for every member, and any other layer has one member.
         states = self.each(lambda member: member.trunk(images, layer))[0].float()

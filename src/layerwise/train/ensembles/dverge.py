@@ -43,7 +43,7 @@ class Dverge(Objective):
         return int(np.random.default_rng([self.spec.seed, epoch, 1]).choice(range(1, last, 2)))
 
     def loss(self, images: Tensor, labels: Tensor, variant: int) -> Tensor:
-        settings = cast("objectives.Dverge", self.spec.method.objective)
+        settings = cast(objectives.Dverge, self.spec.method.objective)
         targets, _ = self.draw(torch.randint_like(labels, len(self.data)))
         with evaluating(self.ensemble):
             distilled = self.each(lambda member: distil(member, images, targets, variant, settings))

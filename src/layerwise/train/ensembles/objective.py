@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -14,8 +13,6 @@ from layerwise.models.split import SplitModel
 from layerwise.runtime.devices import mixed_precision
 from layerwise.specs.images import TrainEnsemble
 from layerwise.train.replay import side_by_side
-
-Result = TypeVar("Result")
 
 
 class Objective:
@@ -42,7 +39,7 @@ class Objective:
         images, labels = self.data.batch(rows)
         return augment(images, self.spec.augmentation), labels
 
-    def each(self, work: Callable[[SplitModel], Result]) -> list[Result]:
+    def each[Result](self, work: Callable[[SplitModel], Result]) -> list[Result]:
         """`work` on every member at once, in mixed precision."""
         with mixed_precision(self.device, self.dtype):
             return side_by_side(

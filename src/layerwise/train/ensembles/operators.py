@@ -69,7 +69,7 @@ class Operators(nn.Module):
 
     def inverse_deviations(self) -> Tensor:
         """l x n x o x 1, from the batch norms' running statistics."""
-        variances = [cast("Tensor", norm.running_var) + norm.eps for norm in self.norms]
+        variances = [cast(Tensor, norm.running_var) + norm.eps for norm in self.norms]
         return torch.stack(variances).rsqrt().view(*self.vectors.shape[:2], -1, 1)
 
     def gains(self) -> Tensor:

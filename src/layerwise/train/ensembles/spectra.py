@@ -23,10 +23,10 @@ def convolutions(ensemble: Ensemble) -> list[list[Layer]]:
     found: list[list[Layer]] = []
 
     def note(module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        unit = cast("Conv", module)
+        unit = cast(Conv, module)
         _, channels, side, _ = inputs[0].shape
         geometry = Geometry(channels, side, unit.conv.kernel_size[0], unit.conv.stride[0])
-        weight = cast("nn.Parameter", unit.conv.weight)
+        weight = cast(nn.Parameter, unit.conv.weight)
         found[-1].append(Layer(len(found) - 1, len(found[-1]), geometry, weight, unit.norm))
 
     hooks = [m.register_forward_pre_hook(note) for m in ensemble.modules() if isinstance(m, Conv)]
@@ -56,7 +56,7 @@ class Spectra(nn.Module):
         # Different architectures agree only in the input of their first layer.
         shared = len(members[0]) if all(each == shapes[0] for each in shapes) else 1
         corresponding = [[member[depth] for member in members] for depth in range(shared)]
-        outputs = [cast("nn.Parameter", member.output.weight) for member in ensemble.members]
+        outputs = [cast(nn.Parameter, member.output.weight) for member in ensemble.members]
         self.peers = grouped(corresponding, lotos.k if lotos else 1)
         self.loners = grouped([[layer] for member in members for layer in member[shared:]], 1)
         self.linear = grouped(
@@ -124,7 +124,7 @@ class Spectra(nn.Module):
 
 def _response_norms(responses: Tensor) -> Tensor:
     """l x n x m x k."""
-    return cast("Tensor", torch.linalg.vector_norm(responses, dim=(2, 5)))
+    return cast(Tensor, torch.linalg.vector_norm(responses, dim=(2, 5)))
 
 
 def _penalty(responses: Tensor, lotos: Lotos) -> Tensor:

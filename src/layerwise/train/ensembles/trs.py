@@ -28,7 +28,7 @@ def roughness(gradients: list[Tensor]) -> Tensor:
 class Trs(Objective):
     @property
     def settings(self) -> objectives.Trs:
-        return cast("objectives.Trs", self.spec.method.objective)
+        return cast(objectives.Trs, self.spec.method.objective)
 
     def variant(self, step: int, epoch: int) -> int:
         if self.settings.variant == "original":
@@ -49,6 +49,6 @@ class Trs(Objective):
             gradients = [each * self.ensemble.standardise.std for each in gradients]
         smoothness = self.settings.smoothness_weight * roughness(gradients)
         if variant == SMOOTHNESS_ONLY:
-            return cast("Tensor", errors[-1] + smoothness)
+            return cast(Tensor, errors[-1] + smoothness)
         loss = torch.stack(errors).sum() + self.settings.cosine_weight * similarity(gradients)
         return loss + smoothness if variant == WHOLE else loss

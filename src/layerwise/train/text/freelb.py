@@ -28,7 +28,7 @@ def accumulate(
     def gradient_at(change: Tensor) -> Tensor:
         change = change.detach().requires_grad_()
         losses.append(backward(loss_at(change) / settings.steps))
-        return cast("Tensor", change.grad)
+        return cast(Tensor, change.grad)
 
     origin = torch.zeros_like(start)
     ascend(

@@ -33,7 +33,7 @@ def worst_swaps(target: Target) -> Search[Draft]:
             if scores.max() > current_score:
                 current, current_score = (
                     current.swapped(position, words[scores.argmax()]),
-                    scores.max(),
+                    float(scores.max()),
                 )
     return current
 
