@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# torch's build. 12 is for drivers below 580, and for the V100.
+CUDA ?= $(or $(file < .venv/cuda),13)
+CUDA := $(CUDA)
 
 WANTED := $(shell cat .python-version)
 FOUND := $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
@@ -8,17 +11,19 @@ $(error layerwise needs Python $(WANTED), and $(PYTHON) is $(or $(FOUND),missing
 endif
 
 # Named by content, so that another pin or Python rebuilds an environment and a checkout does not.
-stamp = $(firstword $(shell { $(PYTHON) -VV; cat envs/versions.txt $(1); } | sha256sum))
+stamp = $(firstword $(shell { $(PYTHON) -VV; echo $(CUDA); cat envs/versions.txt $(1); } | sha256sum))
 INSTALLED := .venv/installed-$(call stamp,pyproject.toml)
 TEXTATTACK := .tools/textattack/installed-$(call stamp,envs/textattack.yaml)
 # An active .venv is about to be emptied, so the Python that it was made from builds the next.
 NEW_ENVIRONMENT = "$$($(PYTHON) -c 'import sys; print(sys._base_executable)')" -m venv --clear
 
-.PHONY: demo test bench images reference textattack
+.PHONY: install demo test bench images reference textattack
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all --quiet rules --config study=demo
 	@echo "The report is in results/demo/report.html"
+
+install: $(INSTALLED)
 
 test: $(INSTALLED) $(TEXTATTACK)
 	$(BIN)/ruff check .
@@ -33,7 +38,7 @@ bench: $(INSTALLED) $(TEXTATTACK)
 	MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=1073741824 $(BIN)/python -m benchmarks $(BENCH)
 
 images: $(INSTALLED)
-	PYTHON=$(BIN)/python containers/build.sh
+	CUDA=$(CUDA) PYTHON=$(BIN)/python containers/build.sh
 
 # Rewrites the JSON schema and the settings reference from the typed settings.
 reference: $(INSTALLED)
@@ -41,7 +46,9 @@ reference: $(INSTALLED)
 
 $(INSTALLED):
 	$(NEW_ENVIRONMENT) .venv
-	$(BIN)/python -m pip install --quiet --constraint envs/versions.txt --editable '.[dev]'
+	PYTHONPATH=src $(BIN)/python -m layerwise.plan.environments envs all $(CUDA) > .venv/pins.txt
+	$(BIN)/python -m pip install --quiet --constraint .venv/pins.txt --editable '.[dev]'
+	echo $(CUDA) > .venv/cuda
 	touch $@
 
 # The second engine's environment, for runs without conda. It does not need .venv, so that
@@ -51,7 +58,7 @@ textattack: $(TEXTATTACK)
 $(TEXTATTACK):
 	$(NEW_ENVIRONMENT) $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint envs/versions.txt pyyaml
-	PYTHONPATH=src $(@D)/bin/python -m layerwise.plan.environments envs textattack > $(@D)/pinned.yaml
+	PYTHONPATH=src $(@D)/bin/python -m layerwise.plan.environments envs textattack $(CUDA) > $(@D)/pinned.yaml
 	sed -n 's/^  - //p' $(@D)/pinned.yaml > $(@D)/pins.txt
 	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/pins.txt
 	touch $@

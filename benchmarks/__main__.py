@@ -11,8 +11,8 @@ import pandas as pd
 import torch
 
 from benchmarks.studies import Bench
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.launch import collect_garbage_rarely
+from layerwise.runtime.start import best_device
 
 GROUPS = [
     "jobs",
@@ -56,9 +56,8 @@ def main() -> None:
             subprocess.run([sys.executable, "-m", "benchmarks", group, *options], check=True)
         return
     collect_garbage_rarely()
-    notes: dict[str, object] = {}
-    on_gpu = start_device(notes).type == "cuda"
-    device = notes["device"] if on_gpu else f"cpu x{torch.get_num_threads()}"
+    on_gpu = best_device().type == "cuda"
+    device = torch.cuda.get_device_name() if on_gpu else f"cpu x{torch.get_num_threads()}"
     FILE.parent.mkdir(exist_ok=True)
     # Groups that are not run now keep their rows.
     rows = (

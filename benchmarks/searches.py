@@ -7,7 +7,8 @@ import pandas as pd
 
 from layerwise.attack.texts import Attempt, Engine
 from layerwise.attack.verdicts import clean_facts
-from layerwise.runtime.devices import compute_dtype, start_device
+from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.start import best_device
 from layerwise.search.scores import one_minus_probability
 from layerwise.search.victim import Victim
 from layerwise.specs.text import AttackTexts
@@ -20,7 +21,7 @@ def warm_search(
     spec: AttackTexts, make_engine: Callable[[AttackTexts, Victim], Engine]
 ) -> Callable[[], list[Attempt]]:
     """Attacks the sample's first `spec.count` texts that the model, without noise, gets right."""
-    device = start_device({})
+    device = best_device()
     model, victim = load_deployed(spec.classifier, device, compute_dtype(spec.precision, device))
     engine = make_engine(spec, victim)
     rows = clean_facts(Victim(model, victim.dtype), pd.read_parquet(spec.sample / "sample.parquet"))

@@ -14,8 +14,9 @@ from typing import Self, cast
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.timing import Row
 from layerwise.locations import snakemake_command, workflow_root
+from layerwise.plan.costs import Cost
 from layerwise.plan.launcher import launch_script
-from layerwise.plan.runs import Cost, Run
+from layerwise.plan.runs import Run
 from layerwise.plan.study import StudyPlan
 from layerwise.plan.text import ClassifierRuns
 from layerwise.runtime.job import Job

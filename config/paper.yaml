@@ -1,5 +1,5 @@
 # The papers' models, data and schedules. A setting that is left out has the papers' value.
-extends: [shared/lexical.yaml, shared/claims.yaml]
+extends: [shared/lexical.yaml, shared/claims.yaml, shared/sizes.yaml]
 
 compute:
   needs_gpu: true
@@ -11,6 +11,7 @@ text:
       labels: [World, Sports, Business, Sci/Tech]
       max_tokens: 128
       typical_tokens: 55
+      typical_rows: 120000
       max_changed: 0.3
     IMDB:
       source: {hub: stanfordnlp/imdb}
@@ -28,12 +29,16 @@ text:
     SST-2:
       source: {hub: nyu-mll/glue, subset: sst2}
       adversarial: {hub: AI-Secure/adv_glue, subset: adv_sst2}
+      typical_tokens: 16
+      typical_rows: 67000
       text_column: sentence
       labels: [negative, positive]
       test_split: validation
     QQP:
       source: {hub: nyu-mll/glue, subset: qqp}
       adversarial: {hub: AI-Secure/adv_glue, subset: adv_qqp}
+      typical_tokens: 33
+      typical_rows: 364000
       text_column: question1
       pair_column: question2
       labels: [not_duplicate, duplicate]
@@ -41,6 +46,8 @@ text:
     QNLI:
       source: {hub: nyu-mll/glue, subset: qnli}
       adversarial: {hub: AI-Secure/adv_glue, subset: adv_qnli}
+      typical_tokens: 53
+      typical_rows: 105000
       text_column: question
       pair_column: sentence
       labels: [entailment, not_entailment]
@@ -48,6 +55,7 @@ text:
     RTE:
       source: {hub: nyu-mll/glue, subset: rte}
       adversarial: {hub: AI-Secure/adv_glue, subset: adv_rte}
+      typical_rows: 2500
       text_column: sentence1
       pair_column: sentence2
       labels: [entailment, not_entailment]
@@ -65,6 +73,7 @@ text:
       labels: [harmful, safe]
       flagged: harmful
       validation_share: 0.2
+      typical_rows: 800
     # Nearly all safe prompts end in punctuation, and no harmful one does.
     AdvBench, unpunctuated: {<<: *advbench, strip_final_punctuation: true}
     HH-RLHF:
@@ -74,6 +83,7 @@ text:
       text_column: chosen
       first_human_turn: true
       drop_empty: true
+      typical_rows: 86000
       labels: [harmful, safe]
       flagged: harmful
   classifiers:

@@ -2,12 +2,10 @@
 
 from layerwise.attack.texts import attack_texts
 from layerwise.attack.words import WordEngine
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.specs.text import AttackTexts
 
 
 def main(spec: AttackTexts, job: Job) -> None:
-    attack_texts(spec, job, start_device(job.notes), WordEngine).to_parquet(
-        job.out / "examples.parquet"
-    )
+    attack_texts(spec, job, start_device(job), WordEngine).to_parquet(job.out / "examples.parquet")

@@ -2,12 +2,12 @@
 
 from layerwise.attack.suffixes import SuffixEngine
 from layerwise.attack.texts import attack_texts
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.specs.text import AttackTexts
 
 
 def main(spec: AttackTexts, job: Job) -> None:
-    attack_texts(spec, job, start_device(job.notes), SuffixEngine).to_parquet(
+    attack_texts(spec, job, start_device(job), SuffixEngine).to_parquet(
         job.out / "examples.parquet"
     )

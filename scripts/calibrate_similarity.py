@@ -3,8 +3,8 @@
 import pandas as pd
 
 from layerwise.models.text import MeanEncoder
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.search.words.calibration import sample_cosines
 from layerwise.search.words.lexicons import Neighbours
 from layerwise.search.words.similarity import Cosines
@@ -12,7 +12,7 @@ from layerwise.specs.text import CalibrateSimilarity
 
 
 def main(spec: CalibrateSimilarity, job: Job) -> None:
-    cosines = Cosines(MeanEncoder(spec.sentence_encoder).to(start_device(job.notes)))
+    cosines = Cosines(MeanEncoder(spec.sentence_encoder).to(start_device(job)))
     texts = pd.read_parquet(spec.texts / "validation.parquet")["text"].tolist()
     sample_cosines(texts, Neighbours(spec.lexicon, 1), cosines).to_parquet(
         job.out / "cosines.parquet"

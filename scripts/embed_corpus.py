@@ -1,10 +1,10 @@
 """Embeds one shard of a corpus."""
 
 from layerwise.representations.corpus import embed_corpus
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.specs.retrieval import EmbedCorpus
 
 
 def main(spec: EmbedCorpus, job: Job) -> None:
-    embed_corpus(spec, job.out, start_device(job.notes))
+    embed_corpus(spec, job.out, start_device(job))

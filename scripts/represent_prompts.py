@@ -1,10 +1,10 @@
 """Caches a decoder's last-token vectors at every layer."""
 
 from layerwise.representations.prompts import represent_prompts
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.specs.decoders import RepresentPrompts
 
 
 def main(spec: RepresentPrompts, job: Job) -> None:
-    job.notes |= represent_prompts(spec, job.out, start_device(job.notes))
+    job.notes |= represent_prompts(spec, job.out, start_device(job))

@@ -1,10 +1,10 @@
 """Finds each test query's best passages, exactly."""
 
 from layerwise.attack.ranking import search_corpus
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.specs.retrieval import SearchCorpus
 
 
 def main(spec: SearchCorpus, job: Job) -> None:
-    search_corpus(spec, start_device(job.notes)).to_parquet(job.out / "examples.parquet")
+    search_corpus(spec, start_device(job)).to_parquet(job.out / "examples.parquet")

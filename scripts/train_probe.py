@@ -1,10 +1,10 @@
 """Fits a linear classifier on a frozen vision transformer."""
 
-from layerwise.runtime.devices import start_device
 from layerwise.runtime.job import Job
+from layerwise.runtime.start import start_device
 from layerwise.specs.images import TrainProbe
 from layerwise.train.probe import train_probe
 
 
 def main(spec: TrainProbe, job: Job) -> None:
-    train_probe(spec, job.out, start_device(job.notes))
+    train_probe(spec, job.out, start_device(job))

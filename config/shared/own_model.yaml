@@ -1,5 +1,5 @@
 # What `layerwise audit` and `layerwise harden` start from.
-extends: [lexical.yaml, lexicon_tagger.yaml]
+extends: [lexical.yaml, lexicon_tagger.yaml, sizes.yaml]
 geometry: {points: 1000}
 text:
   attacks:

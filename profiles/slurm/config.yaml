@@ -1,9 +1,15 @@
 # Checked with snakemake-executor-plugin-slurm 2.8.0 and Slurm 22.05.
-# A site sets its account and its two partitions, and nothing else.
+# A site sets its account and its partitions; `layerwise doctor --profile` checks them.
 default-resources:
   # slurm_account: my_account
-  slurm_partition: gpu
+  # cuda: 12 # with --use-conda, for drivers below 580 and for the V100
+  slurm_partition: gpu # cards of 16 GB or more
 set-resources:
+  train_decoder: &large {slurm_partition: gpu} # cards of 40 GB or more
+  attack_decoder: *large
+  grade_decoder: *large
+  represent_prompts: *large
+  project_prompts: *large
   prepare_images: &cpu {slurm_partition: cpu}
   prepare_questions: *cpu
   find_neighbours: *cpu
@@ -12,6 +18,6 @@ executor: slurm
 jobs: 100
 local-cores: 2 # downloads, summaries and notebooks run on the submitting host
 latency-wait: 60
-retries: 2 # each with twice the memory and time, from the last checkpoint
-slurm-requeue: true
+retries: 3 # of faults that may pass; a try that Slurm stops after it saved progress is not counted
+slurm-no-requeue: true # the workflow resubmits, so that sites which cancel on pre-emption work too
 keep-going: true

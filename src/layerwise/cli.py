@@ -69,6 +69,31 @@ def add_subject(parser: argparse.ArgumentParser, examples: int, split: str) -> N
     add("--allow-pickle", action="store_true", help="read pytorch_model.bin, with weights_only")
 
 
+STUDY_COMMANDS = frozendict(
+    doctor="will the study run here? Fails with the remedy if not",
+    plan="its jobs, downloads, disk, card size and time",
+    fetch="download what it needs, and install its environments",
+    status="what is done, running and failed, and where each model is",
+)
+
+
+def add_study_commands(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    for name, about in STUDY_COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=about,
+            description=about,
+            usage=f"layerwise {name} [TARGET ...] [options] [Snakemake's arguments]",
+            epilog="Give it the --config, --profile, --directory and --use-conda that you will "
+            f"run with, for example: layerwise {name} lotos_fig3 --config study=small",
+            allow_abbrev=False,
+        )
+        if name in ("plan", "status"):
+            command.add_argument("--gpus", type=positive, metavar="N", help="at work at once")
+        if name == "plan":
+            command.add_argument("--json", action="store_true", help="for programs")
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="layerwise",
@@ -76,6 +101,7 @@ def parser() -> argparse.ArgumentParser:
     )
     commands = top.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow; takes Snakemake's arguments")
+    add_study_commands(commands)
     add_subject(commands.add_parser("audit", help="how robust is my classifier?"), 200, "test")
     harden = commands.add_parser("harden", help="make it more robust")
     add_subject(harden, 200, "train")
@@ -95,7 +121,11 @@ def parser() -> argparse.ArgumentParser:
 def main() -> None:
     if sys.argv[1:2] == ["run"]:
         os.execv(sys.executable, snakemake_command(sys.argv[2:]))
-    arguments = parser().parse_args()
+    if sys.argv[1:] and sys.argv[1] in STUDY_COMMANDS:
+        arguments, others = parser().parse_known_args()
+        arguments.snakemake = others
+    else:
+        arguments = parser().parse_args()
     # As an exception, so that the workflow's jobs are stopped on the way out.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)

@@ -12,19 +12,15 @@ def workflow_root() -> Path:
     return packaged if packaged.is_dir() else PACKAGE.parents[1]
 
 
-def snakemake_command(arguments: list[str]) -> list[str]:
+def snakemake_arguments(arguments: list[str]) -> list[str]:
     root = workflow_root()
     resolved = [
         # The documented `--profile profiles/slurm` works in any folder.
         str(root / each) if each.startswith("profiles/") and not Path(each).exists() else each
         for each in arguments
     ]
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(root / "Snakefile"),
-        *resolved,
-    ]
+    return ["--snakefile", str(root / "Snakefile"), *resolved]
+
+
+def snakemake_command(arguments: list[str]) -> list[str]:
+    return [sys.executable, "-P", "-m", "snakemake", *snakemake_arguments(arguments)]

@@ -1,7 +1,6 @@
 # The study's plan, and the functions through which rules read it.
 
 import inspect
-import math
 import os
 import sys
 from functools import cache, wraps
@@ -15,7 +14,7 @@ sys.path.insert(0, str(ROOT / "src"))
 
 from layerwise.errors import UserError
 from layerwise.plan.study import StudyPlan
-from layerwise.plan.targets import SUMMARIES
+from layerwise.plan.targets import TARGETS
 from layerwise.runtime.launch import collect_garbage_rarely
 from layerwise.settings.load import load_study
 
@@ -63,6 +62,12 @@ def run_named(stage, name):
     raise UserError(f"This study has no run {stage}/{name}.")
 
 
+def run_behind(job):
+    """None for a job that only gathers files, or is another workflow's."""
+    folder = job.output.get("folder")
+    return folder and PLAN.runs.get(Path(folder))
+
+
 def inputs_of(run):
     # A cluster job that outlived Snakemake has no metadata by which a change would show.
     if workflow.is_main_process and run.folder.exists():
@@ -79,27 +84,6 @@ def job_inputs(wildcards):
 @plainly
 def job_order(wildcards):
     return run_of(wildcards).order
-
-
-@plainly
-def job_threads(wildcards):
-    return COMPUTE.threads if run_of(wildcards).cost.gpu else 1
-
-
-@plainly
-def job_gpus(wildcards):
-    return int(run_of(wildcards).cost.gpu)
-
-
-@plainly
-def job_memory(wildcards, attempt):
-    return math.ceil(1024 * run_of(wildcards).cost.memory_gib) * 2 ** (attempt - 1)
-
-
-@plainly
-def job_minutes(wildcards, attempt):
-    estimate = run_of(wildcards).cost.minutes * COMPUTE.cost_scale
-    return math.ceil(10 + 3 * estimate) * 2 ** (attempt - 1)
 
 
 @plainly
@@ -133,6 +117,5 @@ def report_files(_):
     return [f"{RESULTS}/report.html", *pages]
 
 
-@plainly
-def downloads(_):
-    return [str(folder) for folder in PLAN.downloads()]
+def downloads(*targets):
+    return plainly(lambda _: [str(folder) for folder in PLAN.downloads(targets)])

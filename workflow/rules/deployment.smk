@@ -1,29 +1,54 @@
-# Where jobs run: their environment or image, their Python and their GPU.
+# Where jobs run: their environment or image, their Python, and whether they can.
 
 import os
 import sys
+from dataclasses import replace
 
-from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
 
+from layerwise.checks.findings import Work
+from layerwise.checks.preflight import preflight
 from layerwise.plan.environments import pinned_file
 from layerwise.plan.launcher import (
     bind_into_containers,
     launch_script,
+    relay_slurm_programs,
     textattack_python,
 )
-from layerwise.runtime.gpus import visible_gpus
+from layerwise.plan.site import Site
 
 bind_into_containers([ROOT, *PLAN.outside_folders()])
+METHODS = workflow.deployment_settings.deployment_method
+ARGUMENTS = Site(
+    uses_conda=DeploymentMethod.CONDA in METHODS,
+    uses_containers=DeploymentMethod.APPTAINER in METHODS,
+    gpu_limit=getattr(workflow.global_resources.get("gpu"), "value", None),
+    defaults=workflow.resource_settings.default_resources or {},
+    by_rule=workflow.resource_settings.overwrite_resources,
+)
+CUDA = plainly(lambda _: ARGUMENTS.cuda(COMPUTE))()
+
+
+@cache
+def site():
+    """Snakemake chooses its executor after it has read the rules."""
+    plugin, settings = workflow.executor_plugin, workflow.executor_settings
+    is_local = workflow.is_main_process and (plugin is None or workflow.local_exec)
+    return replace(
+        ARGUMENTS,
+        executor="local" if is_local else plugin.name,
+        qos=getattr(settings, "qos", None),
+        status_command=getattr(settings, "status_command", None),
+    )
 
 
 def environment(name):
-    return str(pinned_file(ROOT / "envs", name))
+    return str(pinned_file(ROOT / "envs", name, CUDA))
 
 
 def image(name):
-    return os.path.relpath((COMPUTE.images or ROOT / "containers") / f"{name}.sif")
+    return os.path.relpath(PLAN.image(name))
 
 
 def checked_environment(wildcards):
@@ -34,49 +59,31 @@ def checked_image(wildcards):
     return image(wildcards.run.partition("-")[0])
 
 
-def gpu_limit():
-    limit = workflow.global_resources.get("gpu")
-    return None if limit is None else limit.value
-
-
-def runs_here():
-    return workflow.is_main_process and workflow.local_exec
-
-
 @plainly
 def launcher(wildcards):
     """A resource and not a parameter: nothing in it affects results, so it reruns nothing."""
-    deployed = workflow.deployment_settings.deployment_method & {
-        DeploymentMethod.CONDA,
-        DeploymentMethod.APPTAINER,
-    }
-    # A cluster hands out devices itself.
-    pool = visible_gpus()[: gpu_limit()] if runs_here() else ()
+    deployed = ARGUMENTS.uses_conda or ARGUMENTS.uses_containers
     python = "python" if deployed else sys.executable
     job = f"{wildcards.get('stage')}/{wildcards.get('run')}"
     if not deployed and job.startswith(
         ("attack_with_textattack", "check_environment/textattack")
     ):
         python = textattack_python(ROOT, COMPUTE)
-    return launch_script(ROOT, python, COMPUTE, pool)
+    return launch_script(ROOT, python, COMPUTE, site().is_local)
 
 
-def check_hardware():
-    if not runs_here() or (visible_gpus() and gpu_limit() != 0):
-        return
-    jobs = workflow.dag.needrun_jobs()
-    if not any(
-        run_of(job.wildcards).cost.gpu for job in jobs if job.wildcards.get("stage")
-    ):
-        return
-    if COMPUTE.needs_gpu:
-        raise WorkflowError(
-            f"No GPU is in use, and on CPUs the study '{PLAN.study.name}' takes weeks. "
-            "Submit it with --profile profiles/slurm, try --config study=small, "
-            "or insist with --config 'compute={needs_gpu: false}'."
-        )
-    logger.warning("No GPU is in use: all jobs run on the CPU.")
+@cache
+def pending_runs():
+    return [run for job in workflow.dag.needrun_jobs() if (run := run_behind(job))]
+
+
+@plainly
+def check_site(_):
+    for note in preflight(Work(PLAN, site(), pending_runs())):
+        logger.warning(note)
+    if site().executor == "slurm":
+        relay_slurm_programs()
 
 
 onstart:
-    check_hardware()
+    check_site()

@@ -37,5 +37,15 @@ use rule fetch_job as check_environment with:
 
 rule fetch:
     input:
-        downloads,
+        downloads(),
     localrule: True
+
+
+for target in TARGETS:
+
+    rule:
+        name:
+            f"fetch_{target}"
+        input:
+            downloads(target),
+        localrule: True

@@ -4,7 +4,7 @@
 
 JOB = (
     "sh {resources.launcher:q} {params.order:q} --out {output.folder:q} --log {log:q} "
-    "--threads {threads} --gpus {resources.gpu}"
+    "--threads {threads} --gpus {resources.gpu} --minutes {resources.runtime}"
 )
 
 
@@ -19,6 +19,7 @@ rule model_job:
         f"{RESULTS}/benchmarks/{{stage}}/{{run}}.tsv"
     wildcard_constraints:
         stage="model_job",
+    priority: job_priority
     conda:
         environment("models")
     container:

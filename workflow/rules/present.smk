@@ -70,7 +70,7 @@ use rule figure as report_page with:
         order=report_order,
 
 
-for target in [*SUMMARIES, "claims"]:
+for target in TARGETS:
 
     rule:
         name:

@@ -1,6 +1,5 @@
 """A command's folder: it holds the study, the downloads and the runs, and belongs to one job."""
 
-import fcntl
 import json
 import os
 import signal
@@ -10,16 +9,20 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock
 
 from layerwise.errors import UserError
 from layerwise.locations import snakemake_command, workflow_root
 from layerwise.plan.study import StudyPlan
 from layerwise.runtime.files import atomically
+from layerwise.runtime.locks import lock_on, take
 from layerwise.settings.load import load_study
 
 OWNER = ".layerwise.json"
 STUDY = Path("study.yaml")
 LOG = Path("workflow.log")
+_LOCKS: list[FileLock] = []
+"""Held until the command ends."""
 
 
 def enter(folder: Path, identity: dict[str, str]) -> None:
@@ -37,10 +40,9 @@ def enter(folder: Path, identity: dict[str, str]) -> None:
     if not marker.is_file():
         with atomically(marker) as partial:
             partial.write_text(json.dumps(identity), encoding="utf-8")
-    try:
-        fcntl.lockf(os.open(marker, os.O_RDWR), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        raise UserError(f"Another layerwise command is at work in {folder}.") from None
+    _LOCKS.append(lock_on(folder / ".layerwise.lock"))
+    if not take(_LOCKS[-1]):
+        raise UserError(f"Another layerwise command is at work in {folder}.")
     os.chdir(folder)
 
 
@@ -57,7 +59,12 @@ def build(targets: list[Path], seconds: float | None = None, optional: bool = Fa
         "--cores",
         "all",
         "--nolock",
-        *["--keep-going"] * optional,
+        # The default profile keeps going, which only optional jobs should.
+        *(
+            []
+            if optional
+            else ["--workflow-profile=none", "--rerun-incomplete", "--scheduler=greedy"]
+        ),
         "--config",
         f"study={STUDY}",
     ]

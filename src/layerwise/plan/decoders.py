@@ -2,19 +2,22 @@
 
 import math
 import os
+from collections.abc import Sequence
 from itertools import cycle, product
 from pathlib import Path
 
 from layerwise.errors import NotRunError, require_known, required
 from layerwise.plan import fetch
-from layerwise.plan.runs import Cost, Plan, about
+from layerwise.plan.costs import Cost
+from layerwise.plan.runs import Plan, about
 from layerwise.plan.text import measured_geometry
 from layerwise.settings.decoders import Chat, ChatModel, Endpoint, LatentTraining, PromptLayout
 from layerwise.settings.targets import DecoderSweep
 from layerwise.specs import decoders as specs
 from layerwise.specs.summaries import Profile, SweptRun
 
-MODEL_MIB = 14_000
+USUAL_GIB = 12.6
+"""A 7B model in half precision."""
 GCG_CANDIDATES_A_MINUTE = 50_000
 """Of 40 tokens each, once their openings are shared, through a 7B model at 500 TFLOP/s."""
 PAIR_TRIES_A_MINUTE = 80
@@ -32,9 +35,34 @@ class DecoderRuns:
             self.undefended = self.trained(settings.taught)
 
     def _local(self, settings: ChatModel) -> specs.LocalDecoder:
-        weights = fetch.model(self.plan, settings.source, MODEL_MIB)
+        weights = fetch.model(self.plan, settings.source, USUAL_GIB)
         return specs.LocalDecoder(
             weights=weights, chat_template=settings.chat_template, precision=self.study.precision
+        )
+
+    def _cost(
+        self,
+        minutes: float,
+        helpers: Sequence[Chat | None] = (),
+        kind: str = "",
+        disk_mib: float = 1,
+        room: float = 1.25,
+    ) -> Cost:
+        """`minutes` and `disk_mib` are a 7B model's. Models take the card in turn."""
+        chats = [self.study.models[self.name], *helpers]
+        sizes = [
+            fetch.model_gib(self.plan, each.source, USUAL_GIB)
+            for each in chats
+            if isinstance(each, ChatModel)
+        ]
+        return Cost(
+            kind=kind,
+            start_minutes=0.2 + sum(sizes) / 50,
+            work_minutes=minutes * sizes[0] / USUAL_GIB,
+            memory_gib=8 + sum(sizes),
+            bulk_gib=2,
+            disk_mib=disk_mib * sizes[0] / USUAL_GIB,
+            card_gib=2 + room * max(sizes),
         )
 
     def _chat(self, settings: Chat | None, role: str) -> specs.LocalDecoder | Endpoint:
@@ -64,7 +92,7 @@ class DecoderRuns:
             targets=fetch.file(self.plan, table.targets) if table.targets else None,
             layout=PromptLayout(**table.model_dump(include=set(PromptLayout.model_fields))),
         )
-        return self.plan.add("prepare_prompts", "prompts", spec, Cost(1, 8, 30))
+        return self.plan.add("prepare_prompts", "prompts", spec, Cost(disk_mib=30))
 
     def trained(self, training: LatentTraining, seed: int = 0) -> specs.LocalDecoder:
         spec = specs.TrainDecoder(
@@ -74,8 +102,15 @@ class DecoderRuns:
             training=training,
             seed=seed,
         )
-        cost = Cost(0.3 * training.rounds, 40, 550, gpu=True)
+        cost = self._cost(0.3 * training.rounds, disk_mib=550, room=2)
         adapter = self.plan.add("train_decoder", f"{self.about}--layer{training.layer}", spec, cost)
+        self.plan.name_model(
+            adapter,
+            self.name,
+            f"adapter for layer {training.layer}",
+            f"radius {training.radius:g}",
+            f"seed {seed}",
+        )
         return self.undefended.model_copy(update={"adapters": [*self.undefended.adapters, adapter]})
 
     def attacked(
@@ -105,6 +140,11 @@ class DecoderRuns:
             else None,
             "reply_tokens": self.study.reply_tokens,
         }
+        helpers = [
+            self.study.judge.chat if self.study.judge else None,
+            self.study.attacker if attack.use == "pair" else None,
+        ]
+        cost = self._cost((minutes + 0.1) * size / shards, helpers, kind=attack.use)
         return [
             self.plan.add(
                 "attack_decoder",
@@ -112,7 +152,7 @@ class DecoderRuns:
                 specs.AttackDecoder.model_validate(
                     shared | {"shard": shard, "undefended": undefended and undefended[shard]}
                 ),
-                Cost(3 + minutes * size / shards, 64, gpu=True),
+                cost,
             )
             for shard in range(shards)
         ]
@@ -124,7 +164,9 @@ class DecoderRuns:
             grader=self._chat(self.study.grader, "grader"),
             reply_tokens=self.study.mt_bench_tokens,
         )
-        return self.plan.add("grade_decoder", self.about, spec, Cost(12, 48, gpu=True))
+        # Up to a batch of questions cost the same as one.
+        cost = self._cost(10 * self.study.mt_bench_tokens / 1024, [self.study.grader])
+        return self.plan.add("grade_decoder", self.about, spec, cost)
 
     def profile(self, attack: str) -> Profile:
         cached = specs.RepresentPrompts(
@@ -132,7 +174,8 @@ class DecoderRuns:
             prompts=self.prompts("geometry"),
             points=self.plan.study.geometry.points,
         )
-        cache = self.plan.add("represent_prompts", self.about, cached, Cost(5, 32, 6000, gpu=True))
+        cost = self._cost(cached.points / 5000, disk_mib=0.64 * cached.points)
+        cache = self.plan.add("represent_prompts", self.about, cached, cost)
         spec = specs.ProjectPrompts(
             decoder=self.undefended,
             geometry=measured_geometry(self.plan, cache),
@@ -146,7 +189,7 @@ class DecoderRuns:
             family="decoders",
             attack=attack,
             geometry=spec.geometry,
-            projection=self.plan.add("project_prompts", self.about, spec, Cost(2, 32, gpu=True)),
+            projection=self.plan.add("project_prompts", self.about, spec, self._cost(0.3)),
         )
 
 

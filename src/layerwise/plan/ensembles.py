@@ -6,7 +6,8 @@ from pydantic import ValidationError
 
 from layerwise.errors import UserError, require_known
 from layerwise.plan import fetch
-from layerwise.plan.runs import Cost, Plan, about
+from layerwise.plan.costs import Cost
+from layerwise.plan.runs import Plan, about
 from layerwise.settings.attacks import ImageAttack
 from layerwise.settings.data import ImageDataset, ImageLayout
 from layerwise.settings.ensembles import EnsembleMethod, Losses, Recipe
@@ -23,7 +24,13 @@ def prepared_images(plan: Plan, dataset: ImageDataset) -> Path:
     layout = ImageLayout(**dataset.model_dump(include=set(ImageLayout.model_fields)))
     fetched = fetch.labelled_dataset(plan, dataset.source, layout)
     spec = specs.PrepareImages(dataset=fetched, layout=layout, channels=len(dataset.mean))
-    return plan.add("prepare_images", about(fetched), spec, Cost(0.5, 4, 180))
+    cost = Cost(start_minutes=0.5, memory_gib=4, disk_mib=180 * _share_of_cifar(dataset))
+    return plan.add("prepare_images", about(fetched), spec, cost)
+
+
+def _share_of_cifar(dataset: ImageDataset) -> float:
+    """In pixels."""
+    return (dataset.train_size or 50_000) / 50_000 * (dataset.size / 32) ** 2
 
 
 def image_attack(plan: Plan, name: str) -> tuple[ImageAttack, int]:
@@ -43,7 +50,10 @@ class EnsembleRuns:
         self.setup = self.study.setups[name]
         self.dataset = self.study.datasets[self.setup.dataset]
         self.images = prepared_images(plan, self.dataset)
-        self.size = sum(RELATIVE_COST[each] for each in self.setup.architectures)
+        networks = sum(RELATIVE_COST[each] for each in self.setup.architectures)
+        self.size = networks * (self.setup.width / 64) ** 2
+        """In ResNet-18s."""
+        self.card_gib = 1.5 + self.size / 2
 
     def method(self, name: str) -> EnsembleMethod:
         require_known("ensemble method", name, self.study.methods)
@@ -67,8 +77,9 @@ class EnsembleRuns:
             precision=self.study.precision,
         )
 
-    def trained(self, method: EnsembleMethod | str, seed: int) -> Path:
-        method = self.method(method) if isinstance(method, str) else method
+    def trained(self, method: EnsembleMethod | str, seed: int, name: str = "") -> Path:
+        if isinstance(method, str):
+            name, method = method, self.method(method)
         spec, objective = self.training(method, seed), method.objective
         if objective and objective.starts_trained:
             plain = method.model_copy(update={"objective": None, "recipe": {}})
@@ -76,17 +87,33 @@ class EnsembleRuns:
         kind = "lotos" if method.lotos else "clipped" if method.clip else "orig"
         kind = f"{objective.use}-{kind}" if objective else kind
         networks = "-".join(dict.fromkeys(spec.recipe.architectures))
-        effort = self.size * spec.recipe.epochs * (objective.relative_cost if objective else 1)
-        disk = 45 * self.size * (1 + len(spec.recipe.snapshots))
-        cost = Cost(MINUTES_AN_EPOCH * effort, 8, disk, gpu=True)
-        return self.plan.add(
+        cost = Cost(
+            kind=(objective.use if objective else "plain")
+            + ", lone" * (len(spec.recipe.architectures) == 1),
+            start_minutes=0.3,
+            work_minutes=self._epoch_minutes(spec) * spec.recipe.epochs,
+            memory_gib=8,
+            disk_mib=45 * self.size * (1 + len(spec.recipe.snapshots)),
+            card_gib=self.card_gib * (2 if objective else 1),
+        )
+        folder = self.plan.add(
             "train_ensemble", f"{networks}--{about(self.images)}--{kind}-{seed}", spec, cost
         )
+        named = (key for key, each in self.study.methods.items() if each == method)
+        return self.plan.name_model(folder, self.name, name or next(named, kind), f"seed {seed}")
 
     def timed(self, methods: list[str], steps: int) -> Path:
         runs = {name: self.training(self.method(name), 0) for name in methods}
         spec = specs.TimeEnsembles(runs=runs, steps=steps)
-        return self.plan.add("time_ensembles", about(self.images), spec, Cost(2, 8, gpu=True))
+        # An epoch of CIFAR has 390 steps, and 40 warm the device up.
+        epochs = (40 + 5 * steps) / 390 / _share_of_cifar(self.dataset)
+        minutes = epochs * sum(map(self._epoch_minutes, runs.values()))
+        cost = Cost(work_minutes=minutes, memory_gib=8, card_gib=2 * self.card_gib)
+        return self.plan.add("time_ensembles", about(self.images), spec, cost)
+
+    def _epoch_minutes(self, spec: specs.TrainEnsemble) -> float:
+        effort = spec.method.objective.relative_cost if spec.method.objective else 1
+        return MINUTES_AN_EPOCH * self.size * _share_of_cifar(self.dataset) * effort
 
     def members_attacked(self, ensemble: Path, attack_name: str, snapshots: bool) -> Path:
         if len(self.setup.architectures) < 2:
@@ -130,7 +157,13 @@ class EnsembleRuns:
     def _cost(self, attack: ImageAttack, images: int, disk_mib: float = 2) -> Cost:
         # AutoAttack's later parts see only the survivors, taken here to be a third.
         passes = attack.steps + (15 * attack.autoattack.iterations if attack.autoattack else 0)
-        return Cost(0.2 + images * passes * self.size / 2e6, 8, disk_mib, gpu=True)
+        return Cost(
+            kind="autoattack" if attack.autoattack else "pgd" if images else "black-box",
+            work_minutes=images * passes * self.size / 2e6,
+            memory_gib=8,
+            disk_mib=disk_mib,
+            card_gib=self.card_gib,
+        )
 
     def _require_fit(self, method: EnsembleMethod) -> None:
         members, objective = len(self.setup.architectures), method.objective

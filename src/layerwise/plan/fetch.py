@@ -1,13 +1,19 @@
 """Runs that download. They lie in `resources/`, where all studies share them."""
 
 import os
+from functools import cache
 from pathlib import Path, PurePosixPath
 
+lazy from huggingface_hub import constants as hub_constants
+
 from layerwise.errors import MissingInputError, NotRunError, UserError
-from layerwise.plan.runs import Cost, Plan
+from layerwise.plan.costs import Cost
+from layerwise.plan.runs import Plan
 from layerwise.settings.data import Splitting
 from layerwise.settings.sources import DataSource, Download, ModelSource
 from layerwise.specs.fetch import FetchDataset, FetchFile, FetchModel
+
+BERT_GIB = 0.42
 
 
 def dataset(plan: Plan, source: DataSource, splits: list[str]) -> Path:
@@ -24,7 +30,14 @@ def dataset(plan: Plan, source: DataSource, splits: list[str]) -> Path:
         if download
         else source.subset or source.hub or source.path or source.images or "files"
     )
-    return plan.add("fetch_dataset", Path(str(about)).name, spec, Cost(2, 4, 200))
+    own = [spec.source.path, source.images, *(source.files or {}).values()]
+    size = (
+        _gib_in([path for path in own if path])
+        or plan.study.sizes_gib.get(source.hub or "")
+        or (0.01 if download else 0.1)
+    )
+    cost = Cost(start_minutes=2, memory_gib=4, disk_mib=1024 * size)
+    return plan.add("fetch_dataset", Path(str(about)).name, spec, cost)
 
 
 def labelled_dataset(plan: Plan, source: DataSource, layout: Splitting) -> Path:
@@ -45,30 +58,43 @@ def mirrored(plan: Plan, names: list[str]) -> Path:
     )
 
 
-def model(plan: Plan, source: ModelSource, disk_mib: float = 450) -> Path:
-    about = Path(source.hub or str(source.path)).name
-    folder = plan.add(
-        "fetch_model", about, FetchModel(source=source), Cost(1, 4 + disk_mib / 1024, disk_mib)
+def _gib_in(paths: list[Path]) -> float:
+    return sum(map(_bytes_in, (path.absolute() for path in paths))) / 2**30
+
+
+@cache
+def _bytes_in(path: Path) -> int:
+    files = [path, *path.rglob("*")]
+    return sum(file.stat().st_size for file in files if file.is_file())
+
+
+def model_gib(plan: Plan, source: ModelSource, usual: float = BERT_GIB) -> float:
+    return (
+        _gib_in([source.path]) if source.path else plan.study.sizes_gib.get(str(source.hub), usual)
     )
+
+
+def model(plan: Plan, source: ModelSource, usual_gib: float = BERT_GIB) -> Path:
+    about, size = Path(source.hub or str(source.path)).name, model_gib(plan, source, usual_gib)
+    cost = Cost(start_minutes=1 + size / 2, memory_gib=4, disk_mib=1024 * size)
+    folder = plan.add("fetch_model", about, FetchModel(source=source), cost)
     if source.gated and not folder.exists():
         if source.hub not in plan.study.licences:
             raise NotRunError(
                 f"accept the licence of {source.hub} on the hub, and list it in `licences`"
             )
-        if not _has_hub_token():
+        if not os.environ.get("HF_TOKEN") and not hub_token_file().is_file():
             raise NotRunError(f"{source.hub} needs a token: set HF_TOKEN, or run `hf auth login`")
     return folder
 
 
-def _has_hub_token() -> bool:
-    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"))
-    home = Path(os.environ.get("HF_HOME", cache / "huggingface"))
-    file = Path(os.environ.get("HF_TOKEN_PATH", home / "token"))
-    return bool(os.environ.get("HF_TOKEN")) or file.expanduser().is_file()
+def hub_token_file() -> Path:
+    return Path(hub_constants.HF_TOKEN_PATH)
 
 
 def file(plan: Plan, download: Download) -> Path:
-    return plan.add("fetch_file", _name(download), FetchFile(download=download), Cost(1, 2, 50))
+    cost = Cost(start_minutes=1, disk_mib=50)
+    return plan.add("fetch_file", _name(download), FetchFile(download=download), cost)
 
 
 def _name(download: Download) -> str:

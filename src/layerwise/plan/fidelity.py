@@ -8,7 +8,7 @@ from layerwise.settings.load import load_study
 from layerwise.settings.study import Study
 from layerwise.specs.summaries import Row
 
-_NO_BEARING_ON_NUMBERS = {"name", "scale", "compute", "licences", "targets"}
+_NO_BEARING_ON_NUMBERS = {"name", "scale", "compute", "licences", "sizes_gib", "targets"}
 
 
 class Fidelity:

@@ -5,7 +5,8 @@ from typing import Any
 
 from layerwise.errors import require_known, required
 from layerwise.plan import fetch
-from layerwise.plan.runs import Cost, Plan, about
+from layerwise.plan.costs import Cost
+from layerwise.plan.runs import Plan, about
 from layerwise.settings.attacks import UsesResources
 from layerwise.settings.sources import DataSource, Lexicon, ListLexicon, VectorLexicon
 from layerwise.specs import text as specs
@@ -34,7 +35,9 @@ def word_resources(plan: Plan, attack: UsesResources, texts: Path) -> specs.Word
     spec = specs.CalibrateSimilarity(
         texts=texts, lexicon=neighbours(plan), sentence_encoder=resources.sentence_encoder
     )
-    calibration = plan.add("calibrate_similarity", about(texts), spec, Cost(0.3, 4, gpu=True))
+    calibration = plan.add(
+        "calibrate_similarity", about(texts), spec, Cost(memory_gib=4, card_gib=2)
+    )
     return resources.model_copy(update={"calibration": calibration})
 
 
@@ -67,7 +70,8 @@ def lexicon(plan: Plan, source: Lexicon) -> tuple[Path, str]:
     if isinstance(source, VectorLexicon):
         vectors = fetch.file(plan, source.download)
         spec = specs.FindNeighbours(vectors=vectors, neighbours=source.neighbours)
-        return plan.add("find_neighbours", about(vectors), spec, Cost(2, 6, 30)), source.use
+        cost = Cost(start_minutes=2, memory_gib=6, disk_mib=30)
+        return plan.add("find_neighbours", about(vectors), spec, cost), source.use
     if not isinstance(source, ListLexicon):
         return fetch.file(plan, source.download), source.use
     if source.without_mirror and not plan.study.data_mirror:

@@ -1,12 +1,15 @@
 """Runs on retrievers, and the summary behind their table."""
 
+import math
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from layerwise.plan import fetch
+from layerwise.plan.costs import Cost
 from layerwise.plan.fidelity import Fidelity
-from layerwise.plan.runs import Cost, Plan, about
+from layerwise.plan.runs import Plan, about
 from layerwise.settings.retrieval import Questions, Retrievers, Scoring
 from layerwise.specs import retrieval as specs
 from layerwise.specs.summaries import PoisonedRetriever, SummariseRetrieval
@@ -21,7 +24,15 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
         pairs=fetch.dataset(plan, target.pairs, ["train"]) if target.pairs else None,
         sizes=Questions(**target.model_dump(include=set(Questions.model_fields))),
     )
-    questions = plan.add("prepare_questions", "questions", prepared, Cost(2, 4, 60))
+    cost = Cost(start_minutes=2, memory_gib=4, disk_mib=60)
+    questions = plan.add("prepare_questions", "questions", prepared, cost)
+    size = fetch.model_gib(plan, target.source)
+    # Shares of NQ's corpus, and of its training pairs with BERT-base.
+    corpus_share = min(
+        plan.runs[corpus].guess.disk_mib / 730, (target.corpus_size or math.inf) / 2.7e6
+    )
+    pairs_share = (target.train_size or 100_000) / 100_000 * size / fetch.BERT_GIB
+    inference = Cost(memory_gib=8, bulk_gib=2, card_gib=1.5 + 4 * size)
     scoring = Scoring(**target.model_dump(include=set(Scoring.model_fields)))
     pretrained, rows = fetch.model(plan, target.source), list[PoisonedRetriever]()
 
@@ -34,17 +45,34 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
         training = specs.TrainRetriever(
             **encoding(start), questions=questions, defence=defence, seed=seed
         )
-        minutes = 2 * defence.epochs * (defence.steps if defence.use == "freelb" else 1)
+        passes = defence.epochs * (defence.steps if defence.use == "freelb" else 1)
+        cost = Cost(
+            kind=defence.use,
+            work_minutes=2 * passes * pairs_share,
+            memory_gib=12,
+            bulk_gib=2,
+            disk_mib=1024 * size,
+            card_gib=2 + 28 * size,
+        )
         name = f"{about(pretrained)}--{defence.use}"
-        model = plan.add("train_retriever", name, training, Cost(minutes, 12, 450, gpu=True))
+        model = plan.add("train_retriever", name, training, cost)
+        plan.name_model(model, target.model, method, f"seed {seed}")
         shards = [
             plan.add(
                 "embed_corpus",
                 name,
                 specs.EmbedCorpus(
-                    **encoding(model), corpus=corpus, shard=shard, shards=target.shards
+                    **encoding(model),
+                    corpus=corpus,
+                    shard=shard,
+                    shards=target.shards,
+                    corpus_size=target.corpus_size,
                 ),
-                Cost(8 / target.shards, 8, 8000 / target.shards, gpu=True),
+                replace(
+                    inference,
+                    work_minutes=8 * corpus_share / target.shards,
+                    disk_mib=7900 * corpus_share / target.shards,
+                ),
             )
             for shard in range(target.shards)
         ]
@@ -60,7 +88,11 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
                 poisoning=target.poisoning,
                 undefended=standards[seed].poisoned[count] if seed in standards else None,
             )
-            cost = Cost(2 + count * target.poisoning.steps / 12_000, 8, gpu=True)
+            cost = replace(
+                inference,
+                start_minutes=0.2 + pairs_share,
+                work_minutes=count * target.poisoning.steps / 12_000,
+            )
             poisoned[count] = plan.add("poison_corpus", name, poison, cost)
         rows.append(
             PoisonedRetriever(
@@ -70,7 +102,12 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
                 papers_own=target == paper.paper.targets.smaat_table4
                 and not plan.study.data_mirror,
                 trained=model,
-                ranking=plan.add("search_corpus", name, search, Cost(2, 8, 5, gpu=True)),
+                ranking=plan.add(
+                    "search_corpus",
+                    name,
+                    search,
+                    replace(inference, work_minutes=corpus_share, disk_mib=5),
+                ),
                 poisoned=poisoned,
             )
         )

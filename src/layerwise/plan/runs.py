@@ -13,9 +13,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from layerwise.errors import NotRunError, UserError
+from layerwise.errors import NotRunError, UserError, printable
+from layerwise.plan.costs import Cost, Measurements
 from layerwise.plan.digest import code_digest, file_of
-from layerwise.runtime.files import named_by_content
+from layerwise.runtime.files import atomically
 from layerwise.runtime.records import RECORD, read_record
 from layerwise.settings.base import Pluggable, Settings
 from layerwise.settings.study import Study
@@ -23,24 +24,16 @@ from layerwise.settings.study import Study
 RESOURCES = Path("resources")
 
 
-@dataclass(frozen=True)
-class Cost:
-    """Rough needs of a run at full scale. They size Slurm requests and the planning table."""
-
-    minutes: float = 0.2
-    memory_gib: float = 2
-    disk_mib: float = 1
-    gpu: bool = False
-
-
 @dataclass
 class Run:
     rule: str
     folder: Path
     spec: Settings
-    cost: Cost
+    guess: Cost
     plan: Plan
     extra_code: list[Path] = field(default_factory=list)
+    trains: str = ""
+    """For a run that holds a trained model, what the study calls that model."""
 
     @property
     def online(self) -> bool:
@@ -71,23 +64,49 @@ class Run:
         return code_digest([self.plan.script(self.rule), *self.extra_code, *own])
 
     @cached_property
-    def order(self) -> str:
-        """A file with all that the job is told. Snakemake reruns the job when its name changes."""
-        order: dict[str, Any] = {
+    def cost(self) -> Cost:
+        return self.plan.measurements.expected(self.rule, self.guess)
+
+    @cached_property
+    def log(self) -> Path:
+        home = RESOURCES if self.online else self.plan.results
+        name = "report" if self.rule == "report" else f"{self.rule}/{self.folder.name}"
+        return home / "logs" / f"{name}.log"
+
+    @cached_property
+    def _order(self) -> dict[str, Any]:
+        return {
             "settings": self.spec.model_dump(mode="json"),
             "code": self._code,
             "runs": [str(run.folder) for run in self.upstream],
             "files": [str(file) for file in self.files],
             "online": self.online,
         }
-        return str(named_by_content(Path(".snakemake/orders"), "order.json", json.dumps(order)))
+
+    @cached_property
+    def _order_file(self) -> Path:
+        digest = hashlib.sha256(json.dumps(self._order).encode()).hexdigest()[:16]
+        return Path(".snakemake/orders", f"{digest}-order.json")
+
+    @cached_property
+    def order(self) -> str:
+        """A file with all that the job is told. Snakemake reruns the job when its name changes."""
+        text = json.dumps(self._order | {"cost": vars(self.guess)})
+        if not self._order_file.exists() or self._order_file.read_text() != text:
+            with atomically(self._order_file, durable=False) as partial:
+                partial.write_text(text)
+        return str(self._order_file)
 
     @property
     def is_current(self) -> bool:
         """Whether this very order made the result. What is fetched counts once it is there."""
         return (self.folder / RECORD).is_file() and (
-            self.online or read_record(self.folder).get("order") == Path(self.order).name
+            self.online or read_record(self.folder).get("order") == self._order_file.name
         )
+
+    @cached_property
+    def is_done(self) -> bool:
+        return self.is_current and all(run.is_done for run in self.upstream)
 
     def expire_if_outdated(self) -> None:
         """Dates a result that another order made before its inputs, so that it is made again."""
@@ -103,6 +122,13 @@ class Plan:
         self.runs: dict[Path, Run] = {}
         self.blocked: list[str] = []
         """What the target that is being planned must do without, and why."""
+        self.lacking: list[str] = []
+        """The reasons alone."""
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        compute = self.study.compute
+        return Measurements(Path("results", compute.measured_by, "runs"), compute.cost_scale)
 
     @contextmanager
     def unless_blocked(self, part: str) -> Iterator[None]:
@@ -110,6 +136,7 @@ class Plan:
             yield
         except NotRunError as error:
             self.blocked.append(f"Not run: {part} ({error}).")
+            self.lacking.append(str(error))
 
     def require_any(self, parts: Sequence[object], kind: str) -> None:
         if not parts:
@@ -140,6 +167,12 @@ class Plan:
         if folder not in self.runs:
             extra_code = [code] if code else []
             self.runs[folder] = Run(folder.parent.name, folder, spec, cost, self, extra_code)
+        return folder
+
+    def name_model(self, folder: Path, *words: str) -> Path:
+        """The first name that a target gives a trained model stays."""
+        run = self.runs[folder]
+        run.trains = run.trains or printable(", ".join(filter(None, words)))
         return folder
 
     def closure(self, folders: list[Path]) -> list[Run]:

@@ -109,7 +109,9 @@ def _image_sweep(plan: Plan, sweep: settings.ImageSweep) -> Iterator[specs.Swept
         methods[layer, f"radius {radius:g}, learning rate {rate:g}"] = method
     # Runs take the seeds in turn, so that a trend's scatter includes the seeds' noise.
     for ((trained_at, name), method), seed in zip(methods.items(), cycle(runs.study.seeds)):
-        model = runs.trained(method, seed)
+        model = runs.trained(
+            method, seed, f"layer {trained_at}, {name}" if trained_at is not None else name
+        )
         yield specs.SweptRun(
             model=runs.setup.model,
             dataset=runs.setup.dataset,
@@ -138,7 +140,12 @@ def _encoder_sweep(plan: Plan, sweep: settings.EncoderSweep) -> Iterator[specs.S
             layer=trained_at,
             attack=sweep.attack,
             seed=runs.seed,
-            runs=runs.attacked(runs.trained(defence), sweep.attack),
+            runs=runs.attacked(
+                runs.trained(
+                    defence, f"layer {trained_at}, {name}" if trained_at is not None else name
+                ),
+                sweep.attack,
+            ),
         )
 
 

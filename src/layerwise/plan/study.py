@@ -1,13 +1,14 @@
 """All runs of a study, from its downloads to its report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from layerwise.errors import MissingInputError, NotRunError, UserError, require_known
+from layerwise.plan.costs import Cost
 from layerwise.plan.fidelity import Fidelity
-from layerwise.plan.runs import Cost, Plan, Run
-from layerwise.plan.targets import SUMMARIES
+from layerwise.plan.runs import Plan, Run
+from layerwise.plan.targets import SUMMARIES, TARGETS
 from layerwise.settings.claims import Claim
 from layerwise.settings.study import Study
 from layerwise.specs.fetch import CheckEnvironment
@@ -28,6 +29,7 @@ class StudyPlan(Plan):
         self.summaries: dict[str, Path] = {}
         self.missing: dict[str, MissingInputError] = {}
         self.not_run: dict[str, list[str]] = {}
+        self.causes: dict[str, list[str]] = {}
         for target, summarise in SUMMARIES.items():
             if (settings := getattr(study.targets, target)) is not None:
                 self._plan_page(target, partial(summarise, self, self.fidelity, settings))
@@ -40,25 +42,26 @@ class StudyPlan(Plan):
             not_run=self.notices,
         )
         self._report = self.place(self.results / "runs" / "report" / "page", report, Cost())
-        self._checks = {
+        self.checks = {
             name: self.add("check_environment", name, CheckEnvironment(imports=imports))
             for name, imports in ENVIRONMENT_IMPORTS.items()
         }
 
     def _plan_page(self, target: str, summary: Callable[[], Path]) -> None:
-        self.blocked = []
+        self.blocked, self.lacking = [], []
         try:
             spec = Render(target=target, summary=summary(), not_run=self.blocked)
             folder, self.summaries[target] = self.results / "runs" / "render" / target, spec.summary
             self.pages[target] = self.place(folder, spec, Cost(), self.notebook(target))
         except NotRunError as error:
             self.blocked = self.blocked or [f"Not run: {error}."]
+            self.lacking = self.lacking or [str(error)]
         except MissingInputError as error:
             self.missing[target] = error
         except UserError as error:
             raise UserError(f"targets.{target}: {error}") from None
         if self.blocked:
-            self.not_run[target] = self.blocked
+            self.not_run[target], self.causes[target] = self.blocked, [*dict.fromkeys(self.lacking)]
 
     def _claims(self, claims: dict[str, Claim]) -> Path:
         for claim in claims.values():
@@ -83,6 +86,9 @@ class StudyPlan(Plan):
         files = (file for run in self.runs.values() if run.online for file in run.files)
         return sorted({file.resolve().parent for file in files})
 
+    def image(self, environment: str) -> Path:
+        return (self.study.compute.images or self.root / "containers") / f"{environment}.sif"
+
     def notebook(self, target: str) -> Path:
         return self.root / "notebooks" / f"{target}.ipynb"
 
@@ -105,11 +111,18 @@ class StudyPlan(Plan):
             raise UserError("The study has no `targets`. Add some, or start from `extends: small`.")
         return self.runs[self._report]
 
-    def downloads(self) -> list[Path]:
+    def needed(self, targets: Sequence[str] = ()) -> list[Run]:
+        """The runs behind `targets`, or behind the whole report."""
+        for target in targets:
+            require_known("target", target, TARGETS)
+        ends = [self.page(target) for target in targets] or [self.report()]
+        return self.closure([run.folder for run in ends])
+
+    def downloads(self, targets: Sequence[str] = ()) -> list[Path]:
         """All that needs a network. A job in each environment makes Snakemake install it."""
-        needed = self.closure([self.report().folder])
+        needed = self.needed(targets)
         uses_textattack = any(run.rule == "attack_with_textattack" for run in needed)
         checks = [
-            run for name, run in self._checks.items() if uses_textattack or name != "textattack"
+            run for name, run in self.checks.items() if uses_textattack or name != "textattack"
         ]
         return [run.folder for run in needed if run.online] + checks

@@ -35,3 +35,4 @@ SUMMARIES: dict[str, Callable[[Plan, Fidelity, Any], Path]] = {
     "lotos_table3": partial(lotos.ensemble_table, "LOTOS with TRS and DVERGE", "prior_methods"),
     "lotos_table4": lotos.run_times,
 }
+TARGETS = (*SUMMARIES, "claims")

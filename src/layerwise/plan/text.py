@@ -1,26 +1,27 @@
 """Runs on text classifiers."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
 from layerwise.errors import UserError, require_known, required
 from layerwise.plan import fetch
+from layerwise.plan.costs import Cost
 from layerwise.plan.lexical import neighbours, swap_sources, word_resources
-from layerwise.plan.runs import Cost, Plan, about
+from layerwise.plan.runs import Plan, about
+from layerwise.plan.text_costs import TextCosts
 from layerwise.settings.attacks import TextAttack
 from layerwise.settings.data import TextLayout
 from layerwise.settings.defences import Defence, Schedule, Smaat, Standard
 from layerwise.settings.load import problems_in
+from layerwise.settings.sources import ModelSource
 from layerwise.specs import text as specs
 
 STANDARD = Standard(use="standard")
 ATTACK_RULES = {"stock": "attack_with_textattack", "suffix": "attack_with_suffixes"}
-QUERIES_A_TOKEN, MOST_QUERIES_A_TOKEN = {"pwws": 21, "textfooler": 7, "bertattack": 5}, 40
-"""Counted on AG News, for 50 candidates a word. The most is the paper's query budget."""
-TOKENS_A_MINUTE = 60 * 2.2e6 / 2
-"""Half of BERT-base's bare rate on an H100."""
 
 
 class ClassifierRuns:
@@ -35,7 +36,11 @@ class ClassifierRuns:
         self.examples = self.settings.examples or self.text.examples
         dataset = self._labelled()
         spec = specs.PrepareTexts(dataset=dataset, layout=self.layout)
-        self.texts = plan.add("prepare_texts", about(dataset), spec, Cost(0.5, 4, 30))
+        self.texts = plan.add(
+            "prepare_texts", about(dataset), spec, Cost(memory_gib=4, disk_mib=30)
+        )
+        weights = self.settings.checkpoint or self.settings.pretrained
+        self.costs = TextCosts(self.dataset, fetch.model_gib(plan, cast(ModelSource, weights)))
         self._trained: dict[str, Path] = {}
         self._defences: dict[Path, Defence] = {}
         self._attacked: dict[tuple[Path, str], list[Path]] = {}
@@ -71,16 +76,17 @@ class ClassifierRuns:
             raise UserError(f"Invalid changes to '{method}':\n{problems_in(error)}") from None
 
     def method(self, name: str, **changes: Any) -> Path:
-        return self.trained(self.defence(name, **changes))
+        changed = (f"{key} {value}" for key, value in changes.items())
+        return self.trained(self.defence(name, **changes), ", ".join([name, *changed]))
 
-    def trained(self, defence: Defence) -> Path:
+    def trained(self, defence: Defence, method: str = "Standard") -> Path:
         if (key := defence.model_dump_json()) not in self._trained:
             spec = self._training(defence, self.settings.checkpoint is not None)
             name = f"{about(spec.start).partition('--')[0]}--{about(spec.texts)}--{defence.use}"
-            minutes = 0.5 if defence == STANDARD and not spec.schedule else defence.gpu_minutes
-            cost = Cost(minutes, 12, 450, gpu=True)
+            cost = self.costs.training(defence, spec.schedule)
             self._trained[key] = self.plan.add("train_classifier", name, spec, cost)
             self._defences[self._trained[key]] = defence
+            self.plan.name_model(self._trained[key], self.name, method, f"seed {spec.seed}")
         return self._trained[key]
 
     def timed(self, methods: list[str], texts: int, repeats: int) -> Path:
@@ -94,9 +100,17 @@ class ClassifierRuns:
             # Without the shared cache, so that caching is part of the time.
             runs[method] = spec.model_copy(update={"schedule": schedule, "representations": None})
         timing = specs.TimeDefences(runs=runs, texts=texts, repeats=repeats)
-        return self.plan.add(
-            "time_defences", about(self.texts), timing, Cost(3 * repeats, 12, gpu=True)
+        rounds = (
+            0.05 + self.costs.training_minutes(each.defence, each.schedule, texts)
+            for each in runs.values()
         )
+        cost = replace(
+            self.costs.training(STANDARD, None),
+            kind="",
+            work_minutes=(repeats + 1) * sum(rounds),
+            disk_mib=1,
+        )
+        return self.plan.add("time_defences", about(self.texts), timing, cost)
 
     def evaluated(self, classifier: Path, examples: int | None) -> Path:
         adversarial, split = self.dataset.adversarial, self.dataset.adversarial_split
@@ -108,7 +122,8 @@ class ClassifierRuns:
             adversarial=fetch.dataset(self.plan, adversarial, [split]) if adversarial else None,
             adversarial_split=split,
         )
-        return self.plan.add("evaluate_classifier", about(classifier), spec, Cost(1, 8, gpu=True))
+        cost = self.costs.scoring(2 * (examples or self.costs.rows // 10))
+        return self.plan.add("evaluate_classifier", about(classifier), spec, cost)
 
     def _training(self, defence: Defence, may_load: bool) -> specs.TrainClassifier:
         given = self.settings
@@ -145,7 +160,7 @@ class ClassifierRuns:
         spec = specs.RepresentTexts(
             classifier=self.trained(STANDARD), texts=self.texts, precision=self.text.precision
         )
-        cost = Cost(1, 8, 2200, gpu=True)
+        cost = self.costs.representing()
         return self.plan.add("represent_texts", about(spec.classifier), spec, cost)
 
     def geometry(self) -> Path:
@@ -189,21 +204,11 @@ class ClassifierRuns:
                 shared_mib=0 if undefended else self.text.shared_mib,
                 precision=self.text.precision,
             )
-            minutes = 0.5 + spec.count * self._minutes_a_text(attack, self._defences[classifier])
-            cost = Cost(minutes, 24, 1 if undefended else spec.shared_mib, gpu=True)
+            shared_mib = spec.shared_mib * math.ceil(spec.count / spec.concurrent_texts)
+            cost = self.costs.attacking(attack, self._defences[classifier], spec.count, shared_mib)
             name = f"{about(classifier)}--{attack.use}-{number}"
             shards.append(self.plan.add(rule, name, spec, cost))
         return shards
-
-    def _minutes_a_text(self, attack: TextAttack, defence: Defence) -> float:
-        tokens = min(self.dataset.typical_tokens or 10**9, self.dataset.max_tokens)
-        if attack.use == "suffix":
-            queries = attack.steps * (attack.candidates or attack.top_k)
-        else:
-            queries = QUERIES_A_TOKEN.get(attack.use, MOST_QUERIES_A_TOKEN) * tokens
-        # The second search mostly finds its answers remembered, unless they are random.
-        searches = 2 if defence.search_draws else 1.4
-        return searches * queries * defence.query_cost * tokens / TOKENS_A_MINUTE
 
     def projection(self, attack_name: str) -> Path:
         standard = self.trained(STANDARD)
@@ -213,9 +218,20 @@ class ClassifierRuns:
             attacks=self.attacked(standard, attack_name),
             precision=self.text.precision,
         )
-        return self.plan.add("project_texts", about(standard), spec, Cost(0.5, 8, gpu=True))
+        return self.plan.add(
+            "project_texts", about(standard), spec, self.costs.scoring(2 * self.examples)
+        )
 
 
 def measured_geometry(plan: Plan, representations: Path) -> Path:
     spec = specs.MeasureGeometry(representations=representations, geometry=plan.study.geometry)
-    return plan.add("measure_geometry", about(representations), spec, Cost(1, 16, 30, gpu=True))
+    cached = plan.runs[representations]
+    cost = Cost(
+        kind=f"{cached.rule} {cached.guess.kind}".strip(),
+        work_minutes=spec.geometry.points / 30_000,
+        memory_gib=16,
+        bulk_gib=8,
+        disk_mib=cached.guess.disk_mib / 10,
+        card_gib=min(1.5 + cached.guess.disk_mib / 500, 12),
+    )
+    return plan.add("measure_geometry", about(representations), spec, cost)

@@ -1,11 +1,13 @@
 """Runs that measure the geometry of a single image model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from layerwise.errors import require_known
 from layerwise.plan import fetch
+from layerwise.plan.costs import Cost
 from layerwise.plan.ensembles import EnsembleRuns, image_attack, prepared_images
-from layerwise.plan.runs import Cost, Plan, about
+from layerwise.plan.runs import Plan, about
 from layerwise.plan.text import measured_geometry
 from layerwise.settings.ensembles import EnsembleMethod
 from layerwise.specs import images as specs
@@ -24,7 +26,16 @@ def image_profile(plan: Plan, name: str, attack_name: str, points: int) -> Profi
         label, dataset, images = runs.setup.model, runs.setup.dataset, runs.images
         model = runs.trained(EnsembleMethod(), study.seeds[0])
     cached = specs.RepresentImages(model=model, images=images, points=points)
-    cache = plan.add("represent_images", about(model), cached, Cost(1, 8, points, gpu=True))
+    kind = "transformer" if name in study.transformers else "cnn"
+    cost = Cost(
+        kind=kind,
+        work_minutes=points / 10_000,
+        memory_gib=8,
+        bulk_gib=2,
+        disk_mib=points * (0.05 if name in study.transformers else 1),
+        card_gib=3,
+    )
+    cache = plan.add("represent_images", about(model), cached, cost)
     attack, examples = image_attack(plan, attack_name)
     spec = specs.ProjectImages(
         model=model,
@@ -33,7 +44,7 @@ def image_profile(plan: Plan, name: str, attack_name: str, points: int) -> Profi
         examples=examples,
         attack=attack,
     )
-    cost = Cost(examples * attack.steps / 3e4, 16, gpu=True)
+    cost = replace(cost, work_minutes=examples * attack.steps / 3e4, memory_gib=16, disk_mib=1)
     return Profile(
         model=label,
         dataset=dataset,
@@ -54,6 +65,6 @@ def _probed(plan: Plan, name: str, images: Path) -> Path:
         classes=plan.study.ensembles.datasets[settings.dataset].classes,
         train_size=settings.train_size,
     )
-    return plan.add(
-        "train_probe", f"{about(spec.backbone)}--{about(images)}", spec, Cost(1, 8, gpu=True)
-    )
+    cost = Cost(work_minutes=settings.train_size / 20_000, memory_gib=8, card_gib=3)
+    folder = plan.add("train_probe", f"{about(spec.backbone)}--{about(images)}", spec, cost)
+    return plan.name_model(folder, name, "linear probe")

@@ -18,6 +18,7 @@ def embed_corpus(spec: EmbedCorpus, folder: Path, device: torch.device) -> None:
         frozen_retriever(spec, device),
         pq.read_metadata(spec.corpus / "corpus.parquet").num_rows,
     )
+    rows = min(rows, spec.corpus_size or rows)
     if rows < spec.shards:
         raise UserError(f"{rows} passages cannot fill {spec.shards} shards. Lower `shards`.")
     first, stop = (rows * shard // spec.shards for shard in (spec.shard, spec.shard + 1))

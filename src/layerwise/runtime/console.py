@@ -2,11 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from pathlib import Path
 from typing import TextIO
 
 from tqdm import tqdm
+
+from layerwise.runtime.pace import PACE
 
 _console: TextIO | None = None
 _terminal: TextIO | None = None
@@ -18,7 +20,6 @@ def send_output_to(log: Path) -> None:
     # `audit` and `harden` send Snakemake's output to a file, and name the user's terminal.
     terminal = os.environ.get("LAYERWISE_TERMINAL")
     _terminal = Path(terminal).open("w") if terminal else _console if _console.isatty() else None  # noqa: SIM115
-    log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("a") as stream:
         os.dup2(stream.fileno(), sys.stdout.fileno())
         os.dup2(stream.fileno(), sys.stderr.fileno())
@@ -33,8 +34,9 @@ def tell(message: str) -> None:
 def progress[Item](items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     """A bar on a terminal, or else a line in the log twice a minute. Short work shows nothing."""
     live = (_terminal or sys.stderr).isatty()
+    total = len(items) if total is None and isinstance(items, Sized) else total
     yield from tqdm(
-        items,
+        PACE.follow(items, what, total),
         desc=what,
         total=total,
         file=_terminal or sys.stderr,

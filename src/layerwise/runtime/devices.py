@@ -1,12 +1,10 @@
-"""The device and the precision that a job computes in."""
+"""The precision that a job computes in."""
 
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 import torch
 
-from layerwise.errors import UserError
 from layerwise.settings.base import Precision
 
 _CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
@@ -17,33 +15,22 @@ _ONEDNN_DTYPES = (
 )
 
 
-def start_device(notes: dict[str, object]) -> torch.device:
-    """The job's GPU if it has one, else the CPU."""
-    if not torch.cuda.is_available():
-        if os.environ.get("LAYERWISE_NEEDS_GPU") == "1":
-            raise UserError(
-                "This study needs a GPU, and torch sees none in this job. Check the driver and "
-                "the job's `gpu` resource, or pass --config 'compute={needs_gpu: false}'."
-            )
-        notes["device"] = "cpu"
-        # Weight decay drives unused weights into denormal numbers, which CPUs handle slowly.
-        torch.set_flush_denormal(True)
-        return torch.device("cpu")
-    notes["device"] = torch.cuda.get_device_name()
-    # cuDNN's attention plans every new shape afresh, and text batches keep changing shape.
-    torch.backends.cuda.enable_cudnn_sdp(False)
-    torch.backends.cudnn.benchmark = True
-    return torch.device("cuda")
+AUTO_DTYPE: dict[str, torch.dtype] = {}
+"""By type of device, what `auto` means in this job, which may have begun on other hardware."""
 
 
-def compute_dtype(precision: Precision, device: torch.device) -> torch.dtype:
-    if precision != "auto":
-        return torch.float32 if precision == "float32" else torch.bfloat16
+def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = _CPU_HAS_BFLOAT16
     return torch.bfloat16 if native else torch.float32
+
+
+def compute_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+    if precision != "auto":
+        return torch.float32 if precision == "float32" else torch.bfloat16
+    return AUTO_DTYPE.get(device.type) or fastest_dtype(device)
 
 
 def mixed_precision(device: torch.device, dtype: torch.dtype) -> AbstractContextManager[object]:

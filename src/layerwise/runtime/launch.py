@@ -1,17 +1,19 @@
 """Runs one script as a job: `python -m layerwise.runtime.launch SCRIPTS ORDER --out ...`."""
 
 import argparse
-import fcntl
 import gc
 import hashlib
 import json
 import os
 import platform
+import resource
 import runpy
 import shutil
+import signal
 import sys
 import time
 import traceback
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -21,8 +23,11 @@ from layerwise.errors import UserError
 from layerwise.runtime.console import send_output_to, tell
 from layerwise.runtime.files import atomically, flush_to_disk
 from layerwise.runtime.gpus import claim_gpu
-from layerwise.runtime.job import Job
+from layerwise.runtime.job import Job, work_folder
+from layerwise.runtime.locks import lock_on, take
+from layerwise.runtime.pace import PACE
 from layerwise.runtime.records import RECORD, first_damaged_file, read_record, write_record
+from layerwise.runtime.tries import Try, begin_try, ending_of
 
 RECORDED_PACKAGES = {
     "numpy": "numpy",
@@ -47,6 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--gpus", type=int, default=0, help="0 keeps the job on the CPU")
+    parser.add_argument("--minutes", type=int, default=0, help="the run time that it asked for")
     parser.add_argument("--publish", type=Path, nargs="*", default=[], help="copies for the user")
     return parser.parse_args()
 
@@ -56,27 +62,31 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(200_000, 50, 50)
 
 
-def set_up_process(arguments: argparse.Namespace, online: bool) -> None:
+def set_up_process(arguments: argparse.Namespace, order: dict[str, Any], held: ExitStack) -> None:
     """Must precede the script's imports, which read these variables once."""
     collect_garbage_rarely()
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    if not online:
+    # torch would compile outer products with Triton, which needs a C compiler on the node.
+    os.environ["TORCH_DISABLE_NATIVE_JIT"] = "1"
+    if not order["online"]:
         os.environ["HF_HUB_OFFLINE"] = "1"
     if not arguments.gpus:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    elif pool := os.environ.get("LAYERWISE_GPU_POOL"):
-        locks = Path(".snakemake/gpu-locks")
-        os.environ["CUDA_VISIBLE_DEVICES"] = claim_gpu(pool.split(","), locks)
+        os.environ["LAYERWISE_NEEDS_GPU"] = "0"
+    elif os.environ.get("LAYERWISE_CLAIMS_GPU") == "1":
+        card, lock = claim_gpu(order["cost"]["card_gib"])
+        held.callback(lock.release)
+        os.environ["CUDA_VISIBLE_DEVICES"] = card.visible_as
 
 
 def fingerprint(order: dict[str, Any]) -> str:
     """Covers the job's settings, its code, and the very inputs that it reads."""
-    digest = hashlib.sha256(json.dumps(order, sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps(order | {"cost": None}, sort_keys=True).encode())
     for folder in map(Path, order["runs"]):
         if damaged := first_damaged_file(folder):
-            remedy = "`snakemake fetch` where there is a network"
+            remedy = "`layerwise fetch` where there is a network"
             remedy = remedy if folder.parts[0] == "resources" else "the workflow again"
             raise UserError(f"{damaged} is missing or cut short. Delete {folder} and run {remedy}.")
         digest.update((folder / RECORD).read_bytes())
@@ -86,11 +96,8 @@ def fingerprint(order: dict[str, Any]) -> str:
 
 
 def take_over(work: Path, identity: str) -> Job:
-    """Waits for any other live copy of the job, then clears all but this job's checkpoints."""
-    work.parent.mkdir(parents=True, exist_ok=True)
-    lock = os.open(work.with_name(f".{work.name}.lock"), os.O_CREAT | os.O_RDWR, 0o666)
-    fcntl.lockf(lock, fcntl.LOCK_EX)
-    work.mkdir(exist_ok=True)
+    """Clears all but this job's checkpoints."""
+    work.mkdir(parents=True, exist_ok=True)
     for folder in work.iterdir():
         if folder.name != identity:
             shutil.rmtree(folder)
@@ -102,11 +109,31 @@ def take_over(work: Path, identity: str) -> Job:
 
 
 def run(arguments: argparse.Namespace, order: dict[str, Any]) -> None:
-    set_up_process(arguments, order["online"])
-    rule = arguments.out.parent.name
-    # Outside the declared output, which Snakemake deletes before each attempt.
-    work = arguments.out.parents[1] / "checkpoints" / rule / arguments.out.name
-    identity = fingerprint(order)
+    work = work_folder(arguments.out)
+    with ExitStack() as held:
+        # Any other live copy of the job goes first.
+        take(lock := lock_on(work.with_name(f".{work.name}.lock")), wait=True)
+        held.callback(lock.release)
+        set_up_process(arguments, order, held)
+        _make(arguments, order, work)
+
+
+def _usage() -> dict[str, Any]:
+    """What `layerwise plan` learns from the job."""
+    usage: dict[str, Any] = {
+        "looped_seconds": round(PACE.looped_seconds, 3),
+        "steady_seconds": round(PACE.steady_seconds, 3),
+        "memory_gib": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 2),
+    }
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        fitting = sys.modules.get("layerwise.runtime.memory")
+        usage["card_gib"] = round(torch.cuda.max_memory_reserved() / 2**30, 2)
+        usage["fits_batches"] = bool(fitting and fitting.FIT.adapted)
+    return usage
+
+
+def _make(arguments: argparse.Namespace, order: dict[str, Any], work: Path) -> None:
+    rule, identity = arguments.out.parent.name, fingerprint(order)
     job = take_over(work, identity)
     if not first_damaged_file(arguments.out) and (
         read_record(arguments.out).get("fingerprint") == identity
@@ -114,7 +141,8 @@ def run(arguments: argparse.Namespace, order: dict[str, Any]) -> None:
         # The copy that this one waited for has finished.
         shutil.rmtree(work, ignore_errors=True)
         return
-    started = time.perf_counter()
+    started, resumes = time.perf_counter(), any(job.checkpoints.iterdir())
+    PACE.looped_seconds = PACE.steady_seconds = 0
     script = runpy.run_path(str(arguments.scripts / f"{rule}.py"))["main"]
     script(get_type_hints(script)["spec"].model_validate(order["settings"]), job)
     loaded = (package for module, package in RECORDED_PACKAGES.items() if module in sys.modules)
@@ -130,6 +158,8 @@ def run(arguments: argparse.Namespace, order: dict[str, Any]) -> None:
         "gpu": os.environ.get("CUDA_VISIBLE_DEVICES") or None,
         "seconds": round(time.perf_counter() - started, 2),
         "finished": datetime.now(UTC).isoformat(),
+        "cost": order["cost"],
+        "usage": None if resumes else _usage(),
         "notes": job.notes,
     }
     write_record(job.out, facts)
@@ -145,22 +175,47 @@ def run(arguments: argparse.Namespace, order: dict[str, Any]) -> None:
     shutil.rmtree(work, ignore_errors=True)
 
 
+def _follow(attempt: Try) -> None:
+    """Keeps the try's state on disk, for `layerwise status` and for the choice to retry."""
+
+    def report(doing: str, seconds_left: float | None) -> None:
+        attempt.message, attempt.seconds_left = doing, seconds_left
+        attempt.save()
+
+    def stop(number: int, _frame: object) -> None:
+        attempt.ending = "stopped"
+        attempt.save()
+        os._exit(128 + number)
+
+    PACE.report = report
+    for ending in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, stop)
+    attempt.save()
+
+
 def main() -> None:
     arguments = parse_arguments()
-    send_output_to(arguments.log)
+    attempt = begin_try(arguments.log, arguments.minutes)
+    send_output_to(attempt.log)
+    alive = lock_on(attempt.lock_file)
     try:
+        take(alive, wait=True)
+        _follow(attempt)
         run(arguments, json.loads(arguments.order.read_bytes()))
-    except UserError as error:
-        tell(f"\nlayerwise: {error}\n")
-        sys.exit(1)
+        attempt.ending, attempt.message = "finished", ""
     except Exception as error:
-        traceback.print_exc()
-        tell(f"\nlayerwise: {type(error).__name__}: {error}\nThe traceback is in {arguments.log}\n")
-        sys.exit(1)
+        attempt.ending, attempt.message, more = ending_of(error), str(error), ""
+        if not isinstance(error, UserError):
+            traceback.print_exc()
+            attempt.message = f"{type(error).__name__}: {error}"
+            more = f"The traceback is in {attempt.log}\n"
+        tell(f"\nlayerwise: {attempt.message}\n{more}")
+    attempt.save()
     sys.stdout.flush()
     sys.stderr.flush()
-    # The result is on disk, and tearing down torch would cost another second.
-    os._exit(0)
+    # Everything is on disk, and tearing down torch would cost another second.
+    os._exit(attempt.ending != "finished")
 
 
 if __name__ == "__main__":

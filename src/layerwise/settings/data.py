@@ -60,6 +60,8 @@ class TextDataset(TextLayout):
     """The one length limit of training, caching and attacks."""
     typical_tokens: PositiveInt | None = Field(default=None, exclude=True)
     """The root mean square of the texts' lengths. It sizes cluster requests, and no result."""
+    typical_rows: PositiveInt = Field(default=25_000, exclude=True)
+    """Of the training split. It sizes plans and cluster requests, and no result."""
     shortest_attacked: PositiveInt = 5
     """In words, as in TextDefender. A filter's flagged texts are attacked whatever their length."""
     max_changed: float = Field(default=0.3, gt=0, le=1)

@@ -34,8 +34,6 @@ class DefenceSettings(Pluggable):
     """For a randomised defence, the fixed draws that the audited search averages."""
     query_cost: ClassVar[float] = 1
     """Roughly how many plain passes one answer takes."""
-    gpu_minutes: ClassVar[float] = 3
-    """A rough estimate for BERT-base, which sizes the job's request."""
 
 
 class Standard(DefenceSettings):
@@ -106,7 +104,6 @@ class FreeLb(WordVectorAscent, FineTuned):
     """FreeLB++: training along an unprojected ascent on the word vectors."""
 
     registered_as = "layerwise.train.text.freelb:train"
-    gpu_minutes = 120
     use: Literal["freelb"]
 
 
@@ -114,7 +111,6 @@ class Ascc(FineTuned):
     """Training against the worst convex mix of each word's synonyms."""
 
     registered_as = "layerwise.train.text.ascc:train"
-    gpu_minutes = 50
     reads_lexicon = True
     use: Literal["ascc"]
     synonyms: PositiveInt = 8
@@ -129,7 +125,6 @@ class Safer(FineTuned):
     """Training and answering on random synonyms."""
 
     registered_as = "layerwise.train.text.safer:train"
-    gpu_minutes = 12
     reads_lexicon = True
     search_draws = 1
     query_cost = 100
@@ -144,7 +139,6 @@ class Tmd(DefenceSettings):
     """Projection of the sentence vector onto an InfoGAN's manifold."""
 
     registered_as = "layerwise.train.text.tmd:train"
-    gpu_minutes = 10
     reads_representations = True
     search_draws = 8
     query_cost = 2
@@ -166,7 +160,6 @@ class Rsmi(FineTuned):
     """Noise between blocks, and masks on the tokens with the largest gradients."""
 
     registered_as = "layerwise.train.text.rsmi:train"
-    gpu_minutes = 40
     search_draws = 1
     query_cost = 12
     use: Literal["rsmi"]
@@ -191,7 +184,6 @@ class Swaps(DefenceSettings):
     """Our own: from the standard model, training on word substitutions found afresh each epoch."""
 
     registered_as = "layerwise.train.text.swaps:train"
-    gpu_minutes = 60
     use: Literal["swaps"]
     lexicons: list[str] = Field(default=["neighbours"], min_length=1)
     """Keys of `text.lexicons`."""

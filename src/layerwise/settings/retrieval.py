@@ -76,6 +76,8 @@ class Retrievers(Scoring, Questions):
     """The first must be `use: standard`."""
     shards: PositiveInt = 11
     """Jobs that embed the corpus."""
+    corpus_size: PositiveInt | None = None
+    """Embed only the corpus's first passages, to try the jobs out. Recall then means nothing."""
     poisoning: Poisoning = Poisoning()
     passages: list[PositiveInt] = Field(default=[10, 50], min_length=1)
     depths: list[PositiveInt] = Field(default=[10, 100], min_length=1)

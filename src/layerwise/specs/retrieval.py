@@ -30,6 +30,7 @@ class EmbedCorpus(Encoding):
     corpus: Path
     shard: int
     shards: int
+    corpus_size: int | None = None
 
 
 class SearchCorpus(Encoding):

@@ -1,0 +1,1 @@
+"""Whether a study will run here. The workflow makes the cheap checks; `layerwise doctor`, all."""

@@ -1,0 +1,1 @@
+"""Talking to Slurm, beside Snakemake's plugin."""
