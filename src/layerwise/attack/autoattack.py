@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from layerwise.attack.images import is_right
+from layerwise.models.images import image_batches
 from layerwise.runtime.devices import judging
 from layerwise.settings.attacks import AutoAttack, ImageAttack
 
@@ -30,16 +31,20 @@ def autoattack(
     targets = min(effort.target_classes, classes - 1)
     suite.apgd_targeted.n_target_classes = suite.fab.n_target_classes = targets
     suite.square.n_queries = effort.square_queries
+
+    def search(*batch: Tensor) -> Tensor:
+        # FAB and Square stop just past the boundary, so they must see it as the judge does.
+        with judging(), torch.enable_grad():
+            found: Tensor = suite.run_standard_evaluation(*batch, batch_size=len(images))[0]
+        return found
+
     standing = is_right(model, images, labels)
     for part in PARTS:
         found = images.clone()
         if standing.any() and (part != "apgd-t" or classes >= FEWEST_CLASSES_FOR_DLR):
             suite.attacks_to_run = [part]
-            survivors = images[standing], labels[standing]
-            # FAB and Square stop just past the boundary, so they must see it as the judge does.
-            with judging(), torch.enable_grad():
-                found[standing], _ = suite.run_standard_evaluation(
-                    *survivors, batch_size=len(images)
-                )
+            found[standing] = torch.cat(
+                image_batches(model, search, images[standing], labels[standing])
+            )
             standing &= is_right(model, found, labels)
         yield part, found

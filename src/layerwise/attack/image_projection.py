@@ -8,6 +8,7 @@ from layerwise.errors import UserError
 from layerwise.geometry.profile import project
 from layerwise.models.images import Images
 from layerwise.models.vision import load_image_model
+from layerwise.representations.images import image_vectors
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
 from layerwise.search.images import pgd
@@ -39,7 +40,7 @@ def project_images(spec: ProjectImages, job: Job, device: torch.device) -> pd.Da
             }
         )
         return project(
-            spec.geometry, list(model.vectors(torch.cat([images, adversarial[flipped]]))), examples
+            spec.geometry, image_vectors(model, torch.cat([images, adversarial[flipped]])), examples
         )
 
     return in_parts(job, f"projection-{device.type}", data.slices(on_gpu=200), project_part)

@@ -7,9 +7,10 @@ from torch.nn import functional
 
 from layerwise.errors import UserError
 from layerwise.models.cnns import Standardise
+from layerwise.models.images import scores_of
 from layerwise.runtime.devices import judging
-from layerwise.search.gradient import BALLS, Ascent, ascend, gradient_of
-from layerwise.search.images import climb_pixels
+from layerwise.search.gradient import BALLS, Ascent, ascend
+from layerwise.search.images import climb_pixels, pixel_gradient
 from layerwise.settings.attacks import ImageAttack
 
 ROUNDING = 1e-5
@@ -25,14 +26,14 @@ def craft(
             model, images, labels, ball, attack.steps, attack.step_size, towards=attack.targeted
         )
 
-    def loss(point: Tensor) -> Tensor:
+    def loss(point: Tensor, labels: Tensor) -> Tensor:
         error = functional.cross_entropy(model(standardise.undo(point)), labels)
         return -error if attack.targeted else error
 
     origin = standardise(images)
     # The authors' flaw: these bounds belong to pixels, not to standardised values.
     ascent = ascend(
-        gradient_of(loss),
+        pixel_gradient(model, loss, labels),
         origin,
         ball,
         steps=attack.steps,
@@ -64,7 +65,10 @@ def frame_of(columns: dict[str, Tensor]) -> pd.DataFrame:
     return pd.DataFrame({name: values.cpu().numpy() for name, values in columns.items()})
 
 
-def is_right(model: nn.Module, images: Tensor, labels: Tensor) -> Tensor:
+def predictions(model: nn.Module, images: Tensor) -> Tensor:
     with judging():
-        right: Tensor = model(images).argmax(1) == labels
-    return right
+        return scores_of(model, images).argmax(1)
+
+
+def is_right(model: nn.Module, images: Tensor, labels: Tensor) -> Tensor:
+    return predictions(model, images) == labels

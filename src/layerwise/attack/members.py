@@ -6,10 +6,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from layerwise.attack.images import checked_distance, craft, frame_of, is_right, wrong_classes
+from layerwise.attack.images import (
+    checked_distance,
+    craft,
+    frame_of,
+    is_right,
+    predictions,
+    wrong_classes,
+)
 from layerwise.models.ensemble import Ensemble, load_ensemble
 from layerwise.models.images import Images
-from layerwise.runtime.devices import judging
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
 from layerwise.settings.attacks import ImageAttack
@@ -44,8 +50,7 @@ def transfers(
         adversarial, zero_gradient = craft(attacked, ensemble.standardise, images, aims, attack)
         distance = checked_distance(images, adversarial, attack)
         for target, judge in enumerate(ensemble.members):
-            with judging():
-                prediction = judge(adversarial).argmax(1)
+            prediction = predictions(judge, adversarial)
             columns = {
                 "row_id": row_ids,
                 "label": labels,

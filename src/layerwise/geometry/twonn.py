@@ -11,6 +11,7 @@ from torch import Tensor
 
 from layerwise.errors import UserError
 from layerwise.runtime.devices import dense
+from layerwise.runtime.memory import fitted, scaled
 
 SHORTLIST = 8
 FEWEST_ROWS = 192
@@ -51,7 +52,7 @@ def two_nn(points: Tensor) -> Estimate:
     dropped = len(points) - len(distinct)
     if len(distinct) < 3:
         return Estimate(math.nan, dropped)
-    distances = two_nearest(distinct).double().cpu().numpy()
+    distances = fitted(lambda: two_nearest(distinct)).double().cpu().numpy()
     if np.quantile(distances[:, 1] / distances[:, 0].clip(1e-300), 0.85) < 1 + 1e-6:
         return Estimate(math.nan, dropped)
     return Estimate(float(TwoNN(dist=True).fit(distances).dimension_), dropped)
@@ -90,7 +91,7 @@ def _shortlisted(points: Tensor, rows: Tensor, dtype: torch.dtype) -> tuple[Tens
     centred = (points - points.mean(0)).to(dtype)
     squares = centred.square().sum(1)
     size = min(SHORTLIST, len(points) - 1)
-    cells = 2**28 if points.is_cuda else 2**22
+    cells = scaled(2**28, points.device) if points.is_cuda else 2**22
     found, doubts = [], []
     for chunk in rows.split(max(cells // len(points), FEWEST_ROWS)):
         ranks = dense(-2 * centred[chunk], centred, squares)

@@ -6,9 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from layerwise.errors import UserError
 from layerwise.runtime.devices import dense
+from layerwise.runtime.memory import has_run_out
 
 _BERT_BLOCK = attrgetter(
     *(f"attention.self.{name}" for name in ("query", "key", "value")),
@@ -60,6 +62,13 @@ class Block(nn.Module):
         )
 
     def forward(self, state: Tensor, mask: Tensor) -> Tensor:
+        if has_run_out() and torch.is_grad_enabled():
+            # A training batch cannot be split: a retriever's passages are each other's negatives.
+            recomputed: Tensor = checkpoint(self._transform, state, mask, use_reentrant=False)
+            return recomputed
+        return self._transform(state, mask)
+
+    def _transform(self, state: Tensor, mask: Tensor) -> Tensor:
         inputs, visible = state.to(self.key.weight.dtype), (mask > 0)[:, None, None]
         if self.first_token_only:
             state, attended = state[:, 0], self._first_token_attends(inputs, visible)

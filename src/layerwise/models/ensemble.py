@@ -17,6 +17,8 @@ from layerwise.specs.images import Pixels
 
 
 class Ensemble(nn.Module):
+    batch_images = 500
+
     def __init__(self, members: Members, pixels: Pixels) -> None:
         super().__init__()
         self.pixels = pixels

@@ -1,15 +1,20 @@
 """Prepared images, kept whole on the device."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import torch
 from safetensors import safe_open
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from layerwise.runtime.memory import in_batches
 from layerwise.settings.data import Augmentation
+
+GPU_BATCH_IMAGES = 1000
+"""For a model that names no `batch_images` of its own."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,22 @@ class Images:
         """Images in [0, 1], and their labels."""
         return self.pixels[rows] / 255, self.label[rows]
 
-    def slices(self, on_gpu: int = 1000) -> list[slice]:
-        """Small batches stay in a CPU's cache; large ones fill a GPU."""
+    def slices(self, on_gpu: int = GPU_BATCH_IMAGES) -> list[slice]:
+        """Small parts stay in a CPU's cache. A GPU's are the same on every card, for resuming."""
         size = on_gpu if self.pixels.is_cuda else 50
         return [slice(start, start + size) for start in range(0, len(self), size)]
+
+
+def image_batches[Result](
+    model: nn.Module, work: Callable[..., Result], images: Tensor, *others: Tensor
+) -> list[Result]:
+    """`work` on batches of `images`, and of `others` in step, that leave room for a gradient."""
+    size = getattr(model, "batch_images", GPU_BATCH_IMAGES)
+    return in_batches(work, size, images.device, images, *others)
+
+
+def scores_of(model: nn.Module, images: Tensor) -> Tensor:
+    return torch.cat(image_batches(model, model, images))
 
 
 def augment(images: Tensor, changes: Augmentation) -> Tensor:

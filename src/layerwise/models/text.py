@@ -16,6 +16,7 @@ from layerwise.models.opaque import Body, Entry, position_limit
 from layerwise.models.pretrained import load_pretrained, load_tokenizer
 from layerwise.models.split import SplitModel, Stage
 from layerwise.models.tokens import GPU_BATCH_TOKENS, Tokens, by_length
+from layerwise.runtime.memory import fitted
 
 
 class TextModel(SplitModel):
@@ -71,11 +72,15 @@ class TextModel(SplitModel):
     @torch.no_grad()
     def over(self, sequences: Sequence[bytes], work: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
         """`work(ids, mask)` on batches sorted by length, with its rows put back in order."""
-        places, outputs = [], []
-        for batch_places, ids, mask in by_length(sequences, self.device, self.batch_tokens):
-            places += batch_places
-            outputs.append(work(ids, mask))
-        return torch.cat(outputs)[torch.tensor(places).argsort()]
+
+        def attempt() -> Tensor:
+            places, outputs = [], []
+            for batch_places, ids, mask in by_length(sequences, self.device, self.batch_tokens):
+                places += batch_places
+                outputs.append(work(ids, mask))
+            return torch.cat(outputs)[torch.tensor(places).argsort()]
+
+        return fitted(attempt)
 
     def frozen(self, dtype: torch.dtype) -> Self:
         """The model for inference in `dtype`: itself in float32, and otherwise a copy."""

@@ -10,6 +10,8 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from layerwise.runtime.memory import scaled
+
 TOKEN_BYTES = 4
 """Each token is an int32: its segment (1 or 2) in the top byte, so that zero can mean padding."""
 SEGMENT = 1 << 24
@@ -116,7 +118,7 @@ def padded(sequences: Sequence[bytes], device: torch.device) -> tuple[Tensor, Te
 
 def tokens_at_once(device: torch.device, on_gpu: int) -> int:
     """Small batches stay in a CPU's cache; large ones fill a GPU."""
-    return on_gpu if device.type == "cuda" else 2_048
+    return scaled(on_gpu, device) if device.type == "cuda" else 2_048
 
 
 def by_length(

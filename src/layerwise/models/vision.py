@@ -34,6 +34,8 @@ class Patches(nn.Module):
 class VisionTransformer(SplitModel):
     """Layer 0 is the embedding. Each layer stands for its class token."""
 
+    batch_images = 200
+
     def __init__(self, folder: Path, input_size: int, classes: int) -> None:
         source = load_pretrained("AutoModel", folder, may_be_new=("pooler",))
         preprocessor = folder / "preprocessor_config.json"
@@ -49,7 +51,8 @@ class VisionTransformer(SplitModel):
         self.eval().requires_grad_(False)
 
     def vector(self, state: Tensor, mask: Tensor | None = None) -> Tensor:
-        return state[:, 0]
+        # A view would keep every token's state alive.
+        return state[:, 0].clone()
 
 
 class _ClassToken(nn.Module):

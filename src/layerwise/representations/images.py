@@ -4,15 +4,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
-from layerwise.models.images import Images
+from layerwise.models.images import Images, image_batches
 from layerwise.models.split import SplitModel
 from layerwise.representations.cache import write_sample
 
 
 @torch.no_grad()
+def image_vectors(model: SplitModel, images: Tensor) -> list[Tensor]:
+    batches = image_batches(model, lambda batch: list(model.vectors(batch)), images)
+    return [torch.cat(layer) for layer in zip(*batches, strict=True)]
+
+
 def represent_images(model: SplitModel, data: Images, folder: Path) -> dict[str, Any]:
     size = data.slices(on_gpu=250)[0].stop
     return write_sample(
-        folder, len(data), size, lambda rows: list(model.vectors(data.batch(rows)[0]))
+        folder, len(data), size, lambda rows: image_vectors(model, data.batch(rows)[0])
     )

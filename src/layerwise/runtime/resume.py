@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from layerwise.runtime.console import progress
 from layerwise.runtime.files import atomically
 from layerwise.runtime.job import Job
+from layerwise.runtime.randomness import random_state, set_random_state
 
 
 class Loop:
@@ -41,10 +42,8 @@ class Loop:
         return trained | dict(self.modules.named_buffers())
 
     def _save(self, steps_done: int) -> None:
-        state = {"steps": torch.tensor(steps_done), "random/cpu": torch.get_rng_state()}
+        state = {"steps": torch.tensor(steps_done), **random_state()}
         state["seconds"] = torch.tensor(time.perf_counter() - self._started)
-        if torch.cuda.is_initialized():
-            state["random/cuda"] = torch.cuda.get_rng_state()
         state |= {f"model/{name}": value for name, value in self._changing().items()}
         state |= {f"kept/{name}": value for name, value in self.kept.items()}
         for number, optimiser in enumerate(self.optimisers):
@@ -64,9 +63,7 @@ class Loop:
         self.kept.update(_under("kept", state))
         for number, optimiser in enumerate(self.optimisers):
             _restore_optimiser(optimiser, _under(f"optimiser{number}", state))
-        torch.set_rng_state(state["random/cpu"])
-        if "random/cuda" in state and torch.cuda.is_available():
-            torch.cuda.set_rng_state(state["random/cuda"])
+        set_random_state(state)
         self._started -= float(state["seconds"])
         self.job.notes["resumed_at_step"] = int(state["steps"])
         return int(state["steps"])

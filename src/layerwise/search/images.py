@@ -1,14 +1,24 @@
 """Projected gradient descent on pixels in [0, 1]."""
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from layerwise.errors import UserError, require_known
+from layerwise.models.images import image_batches, scores_of
 from layerwise.models.split import evaluating
-from layerwise.search.gradient import BALLS, Ascent, Ball, ascend, gradient_of, log_odds_of_error
+from layerwise.search.gradient import (
+    BALLS,
+    Ascent,
+    Ball,
+    Gradient,
+    ascend,
+    gradient_of,
+    log_odds_of_error,
+)
 
 CPU_BATCH_VALUES = 150_000
 """Larger batches fall out of a CPU's cache."""
@@ -55,6 +65,15 @@ def pgd(
         )
 
 
+def pixel_gradient(model: nn.Module, loss: Callable[..., Tensor], *others: Tensor) -> Gradient:
+    """Of `loss(images, *others)`, a batch at a time. The ascent itself sees all the images."""
+
+    def of_batch(point: Tensor, *batch: Tensor) -> Tensor:
+        return gradient_of(lambda moved: loss(moved, *batch))(point)
+
+    return lambda point: torch.cat(image_batches(model, of_batch, point, *others))
+
+
 def climb_pixels(
     model: nn.Module,
     images: Tensor,
@@ -74,18 +93,18 @@ def climb_pixels(
         )
     with evaluating(model):
         with torch.no_grad():
-            clean = model(images).float()
+            clean = scores_of(model, images).float()
         if clean.dim() != 2 or not 0 <= labels.min() <= labels.max() < clean.shape[1]:
             raise UserError(f"The labels do not fit logits of shape {tuple(clean.shape)}.")
         spread = clean.std(1, keepdim=True)
         scale = torch.where(spread > 0, LOGIT_SPREAD / spread, 1)
 
-        def loss(point: Tensor) -> Tensor:
+        def loss(point: Tensor, labels: Tensor, scale: Tensor) -> Tensor:
             error = log_odds_of_error(model(point).float() * scale, labels)
             return -error if towards else error
 
         return ascend(
-            gradient_of(loss),
+            pixel_gradient(model, loss, labels, scale),
             images,
             ball,
             steps=steps,

@@ -3,6 +3,7 @@ with different goals.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch import Tensor
 from layerwise.errors import UserError
 from layerwise.models.text import TextModel
 from layerwise.models.tokens import by_length, length_of, pack
+from layerwise.runtime.memory import fitted, scaled
 from layerwise.search.engine import Ask, Search
 from layerwise.search.gradient import gradient_of
 from layerwise.search.scores import Scores
@@ -55,21 +57,23 @@ class Proposer:
         return "".join(self.spelling[token] for token in tokens)
 
     def __call__(self, items: list[tuple[Goal, list[int]]]) -> list[Any]:
+        # An aim may be drawn at random, so it is asked for once, however many tries follow.
+        return fitted(partial(self._best, items, [goal.aim() for goal, _ in items]))
+
+    def _best(self, items: list[tuple[Goal, list[int]]], aims: list[Any]) -> list[Any]:
         sequences = [goal.before + pack(tokens) + goal.after for goal, tokens in items]
         best: dict[int, Any] = {}
         for places, ids, mask in by_length(
             sequences, self.model.device, self.model.batch_tokens // 8
         ):
-            aims = [items[at][0].aim() for at in places]
-            gradient = self._gradient(ids, mask, aims)
+            gradient = self._gradient(ids, mask, [aims[at] for at in places])
             starts = [length_of(items[at][0].before) for at in places]
             length = len(items[places[0]][1])
             searched = torch.stack(
                 [row[start:][:length] for row, start in zip(gradient, starts, strict=True)]
             )
-            top = torch.cat(
-                [(part @ self.vectors.T).topk(self.top_k).indices for part in searched.split(64)]
-            )
+            parts = searched.split(scaled(64, ids.device))
+            top = torch.cat([(part @ self.vectors.T).topk(self.top_k).indices for part in parts])
             best.update(zip(places, self.allowed[top].cpu().numpy(), strict=True))
         return [best[at] for at in range(len(items))]
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from layerwise.models.noise import FixedNoise, Noise, Randomised
 from layerwise.models.text import Classifier
+from layerwise.runtime.memory import in_batches
 from layerwise.search.engine import Ask, Search
 from layerwise.search.memo import Memo, keys_of
 
@@ -80,7 +81,11 @@ class Victim:
         vectors = self.vectors.fetch(
             keys, lambda new: model.over([sequences[at] for at in new], trunk)
         )
-        return model.head(vectors.to(model.device), model.last)
+
+        def head(batch: Tensor) -> Tensor:
+            return model.head(batch.to(model.device), model.last)
+
+        return torch.cat(in_batches(head, model.batch_tokens, model.device, vectors))
 
 
 class RandomisedVictim(Victim):

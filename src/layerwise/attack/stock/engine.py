@@ -15,6 +15,7 @@ from layerwise.attack.stock import resources
 from layerwise.attack.texts import Attempt, Engine
 from layerwise.errors import UserError, require_known
 from layerwise.models.pretrained import load_pretrained
+from layerwise.runtime.memory import in_batches
 from layerwise.search.scores import Score, one_minus_probability
 from layerwise.search.victim import RandomisedVictim, Victim
 from layerwise.search.words.calibration import window_cosine
@@ -40,8 +41,13 @@ class Wrapper(ModelWrapper):  # type: ignore[misc]
         if not hasattr(self.model.config, "type_vocab_size"):
             # DistilBERT's tokenizer may be saved as BERT's, which adds them.
             batch.pop("token_type_ids", None)
-        logits: Tensor = self.model(**batch.to(self.model.device)).logits
-        return logits.cpu()
+        device = self.model.device
+
+        def logits(*columns: Tensor) -> Tensor:
+            inputs = {name: each.to(device) for name, each in zip(batch, columns, strict=True)}
+            return cast(Tensor, self.model(**inputs).logits.cpu())
+
+        return torch.cat(in_batches(logits, BATCH_SIZE, device, *batch.values()))
 
 
 class OnLogits(UntargetedClassification):  # type: ignore[misc]

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from layerwise.models.text import MaskedLM
 from layerwise.models.tokens import by_length, length_of
+from layerwise.runtime.memory import fitted
 from layerwise.search.engine import Ask, Search
 from layerwise.search.words.draft import Draft, is_one_word
 from layerwise.search.words.greedy import by_masking, greedy
@@ -72,8 +73,11 @@ class Proposals:
             return self._words(self._beam(choices))
         return self._words(islice(product(*(each.ids for each in choices)), self.max_combinations))
 
-    @torch.no_grad()
     def __call__(self, items: list[tuple[bytes, int]]) -> list[Pieces]:
+        return fitted(partial(self._likeliest, items))
+
+    @torch.no_grad()
+    def _likeliest(self, items: list[tuple[bytes, int]]) -> list[Pieces]:
         model, states = self.model, self._states
         new = list(dict.fromkeys(sequence for sequence, _ in items if sequence not in states))
         for places, ids, mask in by_length(new, model.device):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from torch.nn import functional
 
 from layerwise.runtime.devices import mixed_precision
 from layerwise.runtime.job import Job
+from layerwise.runtime.memory import fitted
 from layerwise.runtime.resume import Loop
 from layerwise.settings.defences import Schedule
 from layerwise.train.batches import Batches, stop_if_diverged
@@ -52,20 +54,26 @@ def optimise(
     optimiser = torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=True)
     total = schedule.epochs * batches.per_epoch
     loop = Loop(job, "fine-tuning", [model], [optimiser])
+
+    def fresh_gradients(rows: Tensor) -> Tensor:
+        optimiser.zero_grad()
+        return gradients(rows)
+
     epoch = -1
     for step in loop.steps(total):
         if before_epoch and epoch != (epoch := step // batches.per_epoch):
             before_epoch(epoch)
         optimiser.param_groups[0]["lr"] = schedule.learning_rate * _rate(step, total, schedule)
-        optimiser.zero_grad()
-        loss = gradients(batches.at(step))
+        loss = fitted(partial(fresh_gradients, batches.at(step)))
         torch.nn.utils.clip_grad_norm_(trained, 1)
         optimiser.step()
         if step % 50 == 0 or batches.ends_epoch(step):
             stop_if_diverged(loss, step)
         chooses = batches.ends_epoch(step) and schedule.epochs > 1
         if chooses and validate and (rating := validate()) > loop.kept.get("rating", -torch.inf):
-            weights = {name: value.clone() for name, value in model.state_dict().items()}
+            weights = {
+                name: value.to("cpu", copy=True) for name, value in model.state_dict().items()
+            }
             loop.kept |= {"rating": rating, **weights}
     if loop.kept.pop("rating", None) is not None:
         model.load_state_dict(loop.kept)

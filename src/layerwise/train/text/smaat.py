@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from layerwise.geometry.profile import chosen_layer
 from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.memory import fitted
 from layerwise.runtime.resume import Loop
 from layerwise.search.gradient import Linf, ascend, gradient_of, log_odds_of_error
 from layerwise.settings.defences import Ascent, Smaat
@@ -66,6 +67,6 @@ def train(settings: Smaat, task: Task) -> None:
         Loop(task.job, "smaat", [model], [optimiser]),
     )
     for step in loop.steps(settings.epochs * batches.per_epoch):
-        replayed(batches.at(step), 0)
+        fitted(partial(replayed, batches.at(step), 0))
         if batches.ends_epoch(step):
             stop_if_diverged(last_loss, step)

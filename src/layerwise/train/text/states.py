@@ -1,7 +1,9 @@
 """A frozen trunk's output on the training texts, computed once wherever it fits."""
 
 from collections.abc import Callable
+from functools import partial
 from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from layerwise.models.tokens import by_length, length_of
 from layerwise.representations.cache import read_layer
 from layerwise.runtime.console import progress
+from layerwise.runtime.memory import fitted
 from layerwise.settings.defences import Smaat
 from layerwise.train.batches import Batches
 from layerwise.train.text.task import Task
@@ -64,8 +67,9 @@ def _cached(task: Task, compute: Callable[[Tensor, Tensor], Tensor], width: int)
     """Token states without padding, in a scratch file that goes with the process."""
     sequences, device = task.train.sequences, task.model.device
     spans: dict[int, slice] = {}
-    with TemporaryFile(dir=task.job.checkpoints) as file:
-        written = 0
+
+    def fill(file: IO[bytes]) -> None:
+        written = file.seek(0)
         for places, ids, mask in progress(by_length(sequences, device), "caching states"):
             file.write(
                 compute(ids, mask)[mask > 0].to(task.dtype).cpu().view(torch.uint8).numpy().data
@@ -73,6 +77,9 @@ def _cached(task: Task, compute: Callable[[Tensor, Tensor], Tensor], width: int)
             for place in places:
                 spans[place] = slice(written, written := written + length_of(sequences[place]))
         file.flush()
+
+    with TemporaryFile(dir=task.job.checkpoints) as file:
+        fitted(partial(fill, file))
         states = torch.from_numpy(np.memmap(file, np.uint8, "c")).view(task.dtype).view(-1, width)
 
     def read(rows: Tensor) -> tuple[Tensor, Tensor]:
