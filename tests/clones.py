@@ -1,5 +1,6 @@
 """Copies of the repository in which tests run Snakemake as a user would."""
 
+import json
 import os
 import re
 import shutil
@@ -23,11 +24,15 @@ QUICK = {
     },
     "lotos_fig3": {"setup": "narrow", "methods": ["Orig", "LOTOS"], "attacks": ["Linf"]},
 }
+ONE_ENSEMBLE = {"lotos_fig3": QUICK["lotos_fig3"] | {"methods": ["LOTOS"]}}
+LAYERWISE = [sys.executable, "-c", "from layerwise.cli import main; main()"]
 
 
 class Clone:
     def __init__(self, folder, world, targets=QUICK, code=True):
         self.folder, self.environment = folder, dict(os.environ)
+        # The same jobs on a machine with a GPU as on one without.
+        self.environment["CUDA_VISIBLE_DEVICES"] = ""
         folder.mkdir(parents=True, exist_ok=True)
         for part in PARTS if code else []:
             shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("*.sif"))
@@ -46,6 +51,17 @@ class Clone:
         program.write_text(f"#!/usr/bin/env bash\n{script}\n")
         program.chmod(0o755)
         self.environment["PATH"] = f"{program.parent}:{self.environment['PATH']}"
+
+    def use_stand_in_device(self):
+        del self.environment["CUDA_VISIBLE_DEVICES"]
+        self.environment["PATH"] = f"{ROOT}/tests/strict_device/bin:{self.environment['PATH']}"
+
+    def records(self, rule="*"):
+        files = self.results.glob(f"runs/{rule}/*/record.json")
+        return [json.loads(file.read_bytes()) for file in files]
+
+    def layerwise(self, *arguments, **options):
+        return self.run(*arguments, command=LAYERWISE, **options)
 
     def run(self, *arguments, config=(), command=SNAKEMAKE, succeeds=True):
         command = [*command, *map(str, arguments), "--config", "study=quick.yaml", *config]

@@ -35,7 +35,10 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 GresTypes=gpu
 NodeName=$host NodeAddr=127.0.0.1 CPUs=4 RealMemory=200000 Gres=gpu:4
-PartitionName=gpu Nodes=ALL State=UP
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+PartitionName=gpu Nodes=ALL State=UP MaxTime=8
+PartitionName=urgent Nodes=ALL State=UP PriorityTier=2
 PartitionName=cpu Nodes=ALL State=UP Default=YES
 CONF
 

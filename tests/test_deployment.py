@@ -1,6 +1,6 @@
-"""Slurm, containers, conda environments, the wheel, and use as a module."""
+"""Containers, conda environments, the wheel, and use as a module."""
 
-import json
+import os
 import re
 import shutil
 import subprocess
@@ -10,51 +10,12 @@ from pathlib import Path
 
 import pytest
 import yaml
-from clones import QUICK, SNAKEMAKE, Clone
+from clones import ONE_ENSEMBLE, Clone
 from conftest import ROOT
 
 from layerwise.plan.environments import pinned
 
-ONE_ENSEMBLE = {"lotos_fig3": QUICK["lotos_fig3"] | {"methods": ["LOTOS"]}}
-PRIVATE = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 ENVIRONMENTS = [file.stem for file in (ROOT / "envs").glob("*.yaml")]
-
-
-def why_no_slurm():
-    if missing := [
-        name for name in ("slurmctld", "slurmd", "munged", "unshare") if not shutil.which(name)
-    ]:
-        return f"not installed: {', '.join(missing)}"
-    probe = subprocess.run(
-        [*PRIVATE, "mount", "-t", "tmpfs", "tmpfs", "/etc/slurm"], capture_output=True
-    )
-    return "a private Slurm needs root and mount namespaces" if probe.returncode else None
-
-
-def test_a_study_runs_on_slurm(world, tmp_path):
-    if reason := why_no_slurm():
-        pytest.skip(reason)
-    clone = Clone(tmp_path, world, {"lotos_fig3": QUICK["lotos_fig3"]})
-    # The test cluster has no accounting database for the default `sacct` to ask.
-    polling = ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=3"]
-    options = [
-        "--profile",
-        "profiles/slurm",
-        *polling,
-        "--seconds-between-status-checks=2",
-        "--retries=0",
-    ]
-    output = clone.run(*options, command=[*PRIVATE, str(ROOT / "tests/cluster.sh"), *SNAKEMAKE])
-    assert (clone.results / "report.html").exists()
-    assert output.count("has been submitted with SLURM jobid") == 5
-    gpus = {
-        rule: sorted(
-            str(json.loads(file.read_bytes())["gpu"])
-            for file in clone.results.glob(f"runs/{rule}/*/record.json")
-        )
-        for rule in ("train_ensemble", "prepare_images")
-    }
-    assert gpus == {"train_ensemble": ["0", "1"], "prepare_images": ["None"]}
 
 
 def test_each_job_runs_in_its_image_with_the_gpu_and_the_code_in_sight(world, tmp_path):
@@ -147,12 +108,54 @@ def test_it_runs_as_a_module_of_another_workflow_in_another_directory(world, tmp
     assert (user.results / "figures/lotos_fig3.pdf").exists()
 
 
-def test_a_retry_asks_for_more_memory_and_time(world, tmp_path):
+def test_everything_asks_for_the_python_in_the_version_file():
+    version = (ROOT / ".python-version").read_text().strip()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert project["requires-python"] == f">={version}"
+    for name in ENVIRONMENTS:
+        assert f"python={version}" in yaml.safe_load(pinned(ROOT / "envs", name))["dependencies"]
+        assert f"Python {version}" in (ROOT / f"containers/{name}.def").read_text()
+
+
+def make(folder, *arguments):
+    for name in ("Makefile", ".python-version", "pyproject.toml", "envs/versions.txt"):
+        if not (folder / name).exists():
+            (folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    # Not the flags of the `make` that runs the tests.
+    environment = os.environ | {"MAKEFLAGS": "", "MAKELEVEL": ""}
+    command = ["make", "--dry-run", "install", f"PYTHON={sys.executable}", *arguments]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_an_older_python_gets_one_line_with_the_remedy(tmp_path):
+    (older := tmp_path / "python").write_text("#!/bin/sh\necho 3.9")
+    older.chmod(0o755)
+    (line,) = make(tmp_path, f"PYTHON={older}").stderr.splitlines()
+    assert re.search("needs Python 3.15, and .* is 3.9. Get it with", line)
+
+
+def test_another_pin_or_build_of_torch_rebuilds_the_environment(tmp_path):
+    stamp = tmp_path / re.search(r"touch (\S+)", make(tmp_path).stdout)[1]
+    stamp.parent.mkdir()
+    stamp.touch()
+    (tmp_path / "pyproject.toml").touch()
+    assert "pip install" not in make(tmp_path).stdout
+    assert "venv --clear" in make(tmp_path, "CUDA=12").stdout
+    with (tmp_path / "envs/versions.txt").open("a") as pins:
+        pins.write("six==1.16.0\n")
+    assert "venv --clear" in make(tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "config"),
+    [([], ["compute={cuda: 12}"]), (["--default-resources", "cuda=12"], [])],
+)
+def test_a_study_or_a_profile_chooses_the_cuda_12_build(world, tmp_path, arguments, config):
     clone = Clone(tmp_path, world, ONE_ENSEMBLE)
-    (tmp_path / "scripts/fetch_dataset.py").write_text("raise MemoryError")
-    output = clone.run("--cores", "1", "--retries", "1", succeeds=False)
-    asked = [
-        [int(each) for each in dict.fromkeys(re.findall(rf"{name}=(\d+)", output))]
-        for name in ("mem_mb", "runtime")
-    ]
-    assert all(second == 2 * first for first, second in asked)
+    clone.pending(*arguments, config=config)
+    (models,), (report,) = (
+        tmp_path.glob(f".snakemake/envs/*-{name}.yaml") for name in ("models", "report")
+    )
+    assert re.search(r"torch==[\d.]+\+cu126", models.read_text())
+    assert report.read_text() == pinned(ROOT / "envs", "report")

@@ -1,11 +1,8 @@
 """A tiny study through Snakemake, and what reruns after each kind of edit."""
 
 import io
-import itertools
-import json
 import shutil
 import sys
-from datetime import datetime
 
 import pandas as pd
 import pytest
@@ -19,18 +16,12 @@ PRESENT_IMAGES = {"summarise_transfer": 1, "figure": 1, "report_page": 1}
 
 @pytest.fixture(scope="module")
 def clone(world, tmp_path_factory):
-    """Finished, on a made-up machine with four GPUs of which the user may have two."""
+    """Finished."""
     clone = Clone(tmp_path_factory.mktemp("workflow") / "a clone", world)
-    clone.stand_in("nvidia-smi", "printf 'GPU-%s\\n' a b c d")
-    clone.environment["CUDA_VISIBLE_DEVICES"] = "2,3"
     clone.run("fetch", "--cores", "2")
     clone.after_fetch = clone.pending()
-    clone.run("--cores", "3", "--resources", "gpu=4")
+    clone.run("--cores", "2", "--resources", "gpu=4")
     return clone
-
-
-def records(clone):
-    return [json.loads(file.read_bytes()) for file in clone.results.glob("runs/*/*/record.json")]
 
 
 def test_it_writes_the_documented_files_and_a_second_run_does_nothing(clone):
@@ -42,7 +33,7 @@ def test_it_writes_the_documented_files_and_a_second_run_does_nothing(clone):
     ]
     assert all((clone.results / name).stat().st_size > 500 for name in names)
     for kind in ("logs/*/*.log", "benchmarks/*/*.tsv"):
-        assert len(list(clone.results.glob(kind))) == len(records(clone)) - 1
+        assert len(list(clone.results.glob(kind))) == len(clone.records()) - 1
     assert "Nothing to be done" in clone.run("--cores", "2")
 
 
@@ -51,23 +42,8 @@ def test_after_fetch_no_job_downloads(clone):
     assert not [rule for rule in clone.after_fetch if rule.startswith(("fetch", "check"))]
 
 
-def test_concurrent_jobs_get_different_devices_from_the_users_own(clone):
-    spans = [
-        (
-            each["gpu"],
-            (end := datetime.fromisoformat(each["finished"]).timestamp()) - each["seconds"],
-            end,
-        )
-        for each in records(clone)
-        if each["gpu"]
-    ]
-    assert {gpu for gpu, *_ in spans} == {"2", "3"}
-    for (gpu, start, end), (other_gpu, other_start, other_end) in itertools.combinations(spans, 2):
-        assert gpu != other_gpu or min(end, other_end) - max(start, other_start) < 0.02
-
-
 def test_records_hold_settings_versions_and_threads(clone):
-    record = next(each for each in records(clone) if each["rule"] == "train_ensemble")
+    record = next(each for each in clone.records() if each["rule"] == "train_ensemble")
     assert (record["format_version"], record["threads"], record["settings"]["seed"]) == (1, 1, 1)
     assert {"python", "torch"} <= set(record["versions"])
 
@@ -182,7 +158,7 @@ def test_a_missing_download_fails_at_once_and_names_fetch(clone):
         change = "text={concurrent_texts: 7}"
         output = clone.run("smaat_table1", "--cores", "1", config=[change], succeeds=False)
     assert "words.txt is missing or cut short" in output
-    assert "snakemake fetch" in output
+    assert "layerwise fetch" in output
 
 
 def test_lint_is_clean_and_snakemakes_own_report_builds(clone):
@@ -213,7 +189,6 @@ def test_the_paper_dag_builds_without_torch_or_a_network(world, tmp_path):
 
 def test_without_a_gpu_a_study_that_needs_one_is_refused_before_any_job(world, tmp_path):
     clone = Clone(tmp_path, world)
-    clone.environment["CUDA_VISIBLE_DEVICES"] = ""
     arguments = ["--cores", "1", "--resources", "gpu=4"]
     output = clone.run(*arguments, config=["compute={needs_gpu: true}"], succeeds=False)
     assert "takes weeks" in output
