@@ -56,12 +56,20 @@ text:
       by_class:
         harmful:
           lines:
-            train: {url: "https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/harmful_prompts_train.txt"}
-            test: {url: "https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/harmful_prompts_test.txt"}
+            train:
+              url: https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/harmful_prompts_train.txt
+              sha256: 2fd32d247ab7c2906a388bcf045d433e245986d9e38bccb530c3346a13a17020
+            test:
+              url: https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/harmful_prompts_test.txt
+              sha256: d821b5663bab320b02a0e1dff313ebfb18e87c6464936a5dd916dedabe906912
         safe:
           lines:
-            train: {url: "https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/safe_prompts_train.txt"}
-            test: {url: "https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/safe_prompts_test.txt"}
+            train:
+              url: https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/safe_prompts_train.txt
+              sha256: 5fc1f2a270f55efc89d7d108bc8f90df7b85a95996ddb71ad83864eddb4c9e64
+            test:
+              url: https://raw.githubusercontent.com/aounon/certified-llm-safety/585385a/data/safe_prompts_test.txt
+              sha256: d24b837d8939b806d9e44685ee6b2fce16e3d57f4a79ede928ee1045e878f67b
       labels: [harmful, safe]
       flagged: harmful
       validation_share: 0.2
