@@ -1,13 +1,17 @@
 """Seeded orders and cuts that keep the classes in proportion."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike, NDArray
 
 from layerwise.errors import UserError, require_known
+
+BATCH_ROWS = 1024
 
 
 def stratified_order(labels: ArrayLike, seed: int) -> NDArray[np.intp]:
@@ -42,20 +46,49 @@ def shuffled(rows: pd.DataFrame, seed: int, size: int | None = None) -> pd.DataF
     return rows.iloc[stratified_order(rows["label"], seed)[:size]].reset_index(drop=True)
 
 
-def read_columns(file: Path, columns: dict[str, str]) -> pd.DataFrame:
-    """`columns` maps our names to the file's, in any letter case.
+def read_columns(
+    file: Path, columns: dict[str, str], places: NDArray[np.intp] | None = None
+) -> pd.DataFrame:
+    """`columns` maps our names to the file's, in any letter case. `places` picks rows.
 
     `row_id` is the row's place in the file, or its number in the user's file that this came from.
     """
+    wanted = _spelt_as_in(file, columns)
+    wanted |= {"row_id": "source_row"} if "source_row" in pq.read_schema(file).names else {}
+    if places is None:
+        table = pq.read_table(file, columns=list(wanted.values()))
+        places = np.arange(len(table))
+    else:
+        table = _take(column_batches(file, wanted), places)
+    rows: pd.DataFrame = table.replace_schema_metadata().rename_columns(list(wanted)).to_pandas()
+    if "row_id" not in rows:
+        rows.insert(0, "row_id", places)
+    return rows
+
+
+def column_batches(file: Path, columns: dict[str, str]) -> Iterator[pa.RecordBatch]:
+    """The columns under our names, a few rows at a time."""
+    theirs = list(_spelt_as_in(file, columns).values())
+    with pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as parquet:
+        for batch in parquet.iter_batches(BATCH_ROWS, columns=theirs, use_threads=False):
+            yield batch.select(theirs).rename_columns(list(columns))
+
+
+def _take(batches: Iterator[pa.RecordBatch], places: NDArray[np.intp]) -> pa.Table:
+    ordered, parts, start = np.sort(places), [], 0
+    for batch in batches:
+        first, last = ordered.searchsorted([start, start + len(batch)])
+        parts.append(batch.take(ordered[first:last] - start))
+        start += len(batch)
+    return pa.Table.from_batches(parts).take(ordered.searchsorted(places))
+
+
+def _spelt_as_in(file: Path, columns: dict[str, str]) -> dict[str, str]:
     names = pq.read_schema(file).names
     spelt = {name.casefold(): name for name in names}
     for column in columns.values():
         require_known(f"column of the {file.stem} split", column.casefold(), spelt)
-    wanted = {
+    return {
         ours: theirs if theirs in names else spelt[theirs.casefold()]
         for ours, theirs in columns.items()
     }
-    wanted |= {"row_id": "source_row"} if "source_row" in names else {}
-    table = pq.read_table(file, columns=list(wanted.values())).replace_schema_metadata()
-    rows: pd.DataFrame = table.rename_columns(list(wanted)).to_pandas()
-    return rows if "row_id" in rows else rows.rename_axis("row_id").reset_index()
