@@ -6,6 +6,7 @@ dependencies:
   - pip:
       - datasets
       - filelock
+      - httpx2
       - huggingface-hub
       - nltk
       - numpy

@@ -6,4 +6,4 @@ from layerwise.specs.fetch import FetchDataset
 
 
 def main(spec: FetchDataset, job: Job) -> None:
-    job.notes |= fetch_dataset(spec.source, spec.splits, job.out)
+    job.notes |= fetch_dataset(spec.source, spec.splits, job.out, job.checkpoints)

@@ -7,4 +7,4 @@ from layerwise.specs.fetch import FetchFile
 
 def main(spec: FetchFile, job: Job) -> None:
     (job.out / "files").mkdir()
-    job.notes["sha256"] = download(spec.download, job.out / "files")
+    job.notes["sha256"] = download(spec.download, job.out / "files", job.checkpoints)

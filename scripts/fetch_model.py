@@ -6,4 +6,4 @@ from layerwise.specs.fetch import FetchModel
 
 
 def main(spec: FetchModel, job: Job) -> None:
-    job.notes |= fetch_model(spec.source, job.out)
+    job.notes |= fetch_model(spec.source, job.out, job.checkpoints)

@@ -6,7 +6,7 @@ from layerwise.specs.fetch import FetchStopWords
 
 
 def main(spec: FetchStopWords, job: Job) -> None:
-    job.notes["sha256"] = download(spec.source.download, job.out)
+    job.notes["sha256"] = download(spec.source.download, job.out, job.checkpoints)
     file = next(job.out.iterdir())
     words = words_in(file, spec.source.variable)
     file.unlink()

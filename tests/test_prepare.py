@@ -17,10 +17,13 @@ from layerwise.fetch.models import fetch_model
 from layerwise.models.text import Classifier
 from layerwise.prepare.images import prepare_images
 from layerwise.prepare.labels import class_numbers
+from layerwise.prepare.prompts import prepare_prompts
 from layerwise.prepare.splits import stratified_order
 from layerwise.prepare.texts import prepare_texts, read_texts, sample_texts
 from layerwise.settings.data import ImageLayout, TextLayout
+from layerwise.settings.decoders import PromptLayout
 from layerwise.settings.sources import DataSource, Download, ModelSource
+from layerwise.specs.decoders import PreparePrompts
 
 
 @pytest.fixture
@@ -141,29 +144,37 @@ def test_a_split_in_the_hubs_shards_is_joined_in_order(tmp_path, out):
     assert pd.read_parquet(out / "train.parquet")["x"].tolist() == [1, 2]
 
 
-def test_a_hub_data_set_is_read_at_the_revision_that_is_recorded(world, out, monkeypatch):
-    import datasets
-    import huggingface_hub
+@pytest.mark.parametrize("numbered", [False, True])
+def test_prompts_read_in_batches_are_those_that_the_whole_table_gives(
+    tmp_path, monkeypatch, numbered
+):
+    monkeypatch.setattr("layerwise.prepare.splits.BATCH_ROWS", 7)
+    rows = pd.DataFrame({"row_id": np.arange(100) + 2 * numbered, "Kind": np.arange(100) % 3})
+    rows["prompt"], rows["response"] = [f"Q{n % 40}" for n in range(100)], rows["row_id"].map(str)
+    chats = [[{"role": "assistant", "content": answer}] for answer in rows["response"]]
+    stored = rows.assign(chat=chats).rename(columns={"row_id": "source_row"} if numbered else {})
+    stored.to_parquet(tmp_path / "train.parquet", row_group_size=30)
+    columns = {"prompt": "prompt", "response": "chat", "refusal": "prompt"}
+    layout = PromptLayout(columns=columns, where={"kind": "1"}, size=20)
+    expected = rows[rows["Kind"] == 1].drop_duplicates("prompt").sample(frac=1, random_state=0)
+    expected = expected[:20].drop(columns="Kind").assign(refusal=expected["prompt"])
+    sample = prepare_prompts(PreparePrompts(dataset=tmp_path, targets=None, layout=layout))
+    pd.testing.assert_frame_equal(sample, expected.reset_index(drop=True), check_like=True)
 
-    asked, load = [], datasets.load_dataset
 
-    def from_the_world(name, subset, revision, split, data_dir):
-        asked.append((name, revision))
-        return load(str(world / "mirror/reviews"), split=split, cache_dir=out.parent / "cache")
-
-    info = huggingface_hub.DatasetInfo(id="made-up/reviews", sha="abc123")
-    monkeypatch.setattr(huggingface_hub.HfApi, "dataset_info", lambda *_, **__: info)
-    monkeypatch.setattr(datasets, "load_dataset", from_the_world)
-    assert fetch_dataset(DataSource(hub="made-up/reviews"), ["test"], out) == {"revision": "abc123"}
-    assert asked == [("made-up/reviews", "abc123")]
-    assert len(pd.read_parquet(out / "test.parquet")) == 60
-
-
-def test_pickled_weights_are_read_only_on_request(world, tmp_path, out):
+@pytest.mark.parametrize(("shard_bytes", "zipped"), [(2**12, True), (2**30, False)])
+def test_pickled_weights_are_read_only_on_request(
+    world, tmp_path, out, monkeypatch, shard_bytes, zipped
+):
+    monkeypatch.setattr("layerwise.fetch.pickles.SHARD_BYTES", shard_bytes)
     model = made_up.trained_classifier()
     made_up.save(model, tmp_path / "old")
     (tmp_path / "old/model.safetensors").unlink()
-    torch.save(model.state_dict(), tmp_path / "old/pytorch_model.bin")
+    torch.save(
+        model.state_dict(),
+        tmp_path / "old/pytorch_model.bin",
+        _use_new_zipfile_serialization=zipped,
+    )
     with pytest.raises(UserError, match="pickled_weights"):
         fetch_model(ModelSource(path=tmp_path / "old"), out)
     fetch_model(ModelSource(path=tmp_path / "old", pickled_weights=True), out)

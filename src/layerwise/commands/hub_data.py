@@ -19,7 +19,8 @@ def hub_table(name: str, split: str, classes: list[str]) -> pd.DataFrame:
     file = Path("hub", subset, f"{split}.parquet")
     if not (record := file.with_suffix(".json")).exists():
         file.parent.mkdir(parents=True, exist_ok=True)
-        revision = fetch_dataset(DataSource(hub=hub, subset=subset or None), [split], file.parent)
+        source = DataSource(hub=hub, subset=subset or None)
+        revision = fetch_dataset(source, [split], file.parent, checkpoints=Path("hub"))
         record.write_text(json.dumps(revision), encoding="utf-8")
     table = read_table(file)
     features = json.loads((pq.read_schema(file).metadata or {}).get(b"huggingface", "{}"))

@@ -8,18 +8,32 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 lazy import datasets
-lazy from huggingface_hub import HfApi
 
-from layerwise.errors import UserError, require_known
-from layerwise.fetch.downloads import NEEDS_NETWORK, download
+from layerwise.errors import PassingError, UserError, require_known, required
+from layerwise.fetch.downloads import download
+from layerwise.fetch.faults import TRY_LATER, patiently
+from layerwise.fetch.hub import hub_client, repository_info
+from layerwise.fetch.staging import staging_for
 from layerwise.fetch.tables import read_table
 from layerwise.settings.sources import DataSource, Download
 
+OR_MIRROR = "A local copy serves too: --config data_mirror=FOLDER."
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff", ".gif"}
 
 
-def fetch_dataset(source: DataSource, splits: list[str], folder: Path) -> dict[str, Any]:
-    """Returns what identifies the copy that was read."""
+def fetch_dataset(
+    source: DataSource, splits: list[str], folder: Path, checkpoints: Path | None = None
+) -> dict[str, Any]:
+    """Returns what identifies the copy that was read. Unfinished work waits in `checkpoints`."""
+    with staging_for(source, checkpoints or folder.parent) as staging:
+        if source.hub:
+            return {"revision": _from_hub(source, splits, folder, staging)}
+        return patiently("a data set", lambda: _from_files(source, splits, folder, staging))
+
+
+def _from_files(
+    source: DataSource, splits: list[str], folder: Path, staging: Path
+) -> dict[str, Any]:
     if source.path:
         for split in splits:
             _copy_split(source.path, split, folder / f"{split}.parquet")
@@ -37,18 +51,17 @@ def fetch_dataset(source: DataSource, splits: list[str], folder: Path) -> dict[s
         for split in splits:
             require_known("split", split, source.lines)
         return {
-            split: _from_lines(source.lines[split], folder / f"{split}.parquet") for split in splits
+            split: _from_lines(source.lines[split], folder / f"{split}.parquet", staging)
+            for split in splits
         }
-    if source.download:
-        if splits != ["train"]:
-            raise UserError("A downloaded CSV file is one `train` split: set `test_split: null`.")
-        with TemporaryDirectory(dir=folder) as scratch:
-            checksum = download(source.download, Path(scratch))
-            header = 0 if source.header else None
-            rows = pd.read_csv(next(Path(scratch).iterdir()), header=header, keep_default_na=False)
-        rows.rename(columns=str).to_parquet(folder / "train.parquet", index=False)
-        return {"sha256": checksum}
-    return _from_hub(source, splits, folder)
+    if splits != ["train"]:
+        raise UserError("A downloaded CSV file is one `train` split: set `test_split: null`.")
+    with TemporaryDirectory(dir=staging) as scratch:
+        checksum = download(required(source.download, "download", "a data set"), Path(scratch))
+        header = 0 if source.header else None
+        rows = pd.read_csv(next(Path(scratch).iterdir()), header=header, keep_default_na=False)
+    rows.rename(columns=str).to_parquet(folder / "train.parquet", index=False)
+    return {"sha256": checksum}
 
 
 def _from_image_folder(origin: Path, splits: list[str], folder: Path) -> list[str]:
@@ -73,8 +86,8 @@ def _from_image_folder(origin: Path, splits: list[str], folder: Path) -> list[st
     return classes
 
 
-def _from_lines(source: Download, destination: Path) -> str:
-    with TemporaryDirectory(dir=destination.parent) as scratch:
+def _from_lines(source: Download, destination: Path, staging: Path) -> str:
+    with TemporaryDirectory(dir=staging) as scratch:
         checksum = download(source, Path(scratch))
         lines = next(Path(scratch).iterdir()).read_text(encoding="utf-8-sig").splitlines()
     pd.DataFrame({"text": [line.strip() for line in lines if line.strip()]}).to_parquet(destination)
@@ -94,21 +107,32 @@ def _copy_split(origin: Path, split: str, destination: Path) -> None:
                 writer.write_batch(batch)
 
 
-def _from_hub(source: DataSource, splits: list[str], folder: Path) -> dict[str, Any]:
+def _from_hub(source: DataSource, splits: list[str], folder: Path, staging: Path) -> str:
+    """Returns the revision."""
+    hub, what = str(source.hub), f"the data set '{source.hub}'"
+
+    def load() -> str:
+        with hub_client(staging / "hub") as api:
+            info = repository_info(api, "dataset", hub, source.revision)
+            if info.gated:
+                api.auth_check(hub, repo_type="dataset")
+            place = {"data_dir": source.data_dir, "cache_dir": str(staging / "tables")}
+            for split in splits:
+                rows = datasets.load_dataset(
+                    hub, source.subset, revision=info.sha, split=split, **place
+                )
+                rows.to_parquet(folder / f"{split}.parquet")
+        return str(info.sha)
+
     try:
-        revision = HfApi().dataset_info(str(source.hub), revision=source.revision, timeout=20).sha
-        for split in splits:
-            rows = datasets.load_dataset(
-                source.hub, source.subset, revision=revision, split=split, data_dir=source.data_dir
-            )
-            rows.to_parquet(folder / f"{split}.parquet")
+        return patiently(what, load)
+    except UserError as error:
+        raise type(error)(f"{error} {OR_MIRROR}") from error
     except Exception as error:
+        cause = f"{type(error).__name__}: {error}".strip().splitlines()[0]
+        # `datasets` raises this one, without its cause, if the network fails midway.
+        if isinstance(error, ConnectionError):
+            raise PassingError(f"Cannot fetch {what} ({cause}). {TRY_LATER}") from error
         raise UserError(
-            f"Cannot fetch the data set '{source.hub}' ({_first_line(error)}). Check its id and "
-            f"your access to it, or pass a local copy: --config data_mirror=FOLDER. {NEEDS_NETWORK}"
+            f"Cannot read {what} ({cause}). Check its `subset`, `data_dir` and splits. {OR_MIRROR}"
         ) from error
-    return {"revision": revision}
-
-
-def _first_line(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}".strip().splitlines()[0]
