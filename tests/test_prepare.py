@@ -148,7 +148,7 @@ def test_a_split_in_the_hubs_shards_is_joined_in_order(tmp_path, out):
 def test_prompts_read_in_batches_are_those_that_the_whole_table_gives(
     tmp_path, monkeypatch, numbered
 ):
-    monkeypatch.setattr("layerwise.prepare.splits.BATCH_ROWS", 7)
+    monkeypatch.setattr("layerwise.fetch.parquet.BATCH_ROWS", 7)
     rows = pd.DataFrame({"row_id": np.arange(100) + 2 * numbered, "Kind": np.arange(100) % 3})
     rows["prompt"], rows["response"] = [f"Q{n % 40}" for n in range(100)], rows["row_id"].map(str)
     chats = [[{"role": "assistant", "content": answer}] for answer in rows["response"]]

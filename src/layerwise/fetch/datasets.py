@@ -13,6 +13,7 @@ from layerwise.errors import PassingError, UserError, require_known, required
 from layerwise.fetch.downloads import download
 from layerwise.fetch.faults import TRY_LATER, patiently
 from layerwise.fetch.hub import hub_client, repository_info
+from layerwise.fetch.parquet import batches_of
 from layerwise.fetch.staging import staging_for
 from layerwise.fetch.tables import read_table
 from layerwise.settings.sources import DataSource, Download
@@ -103,7 +104,7 @@ def _copy_split(origin: Path, split: str, destination: Path) -> None:
         raise UserError(f"Several folders in {origin} hold a '{split}' split. Name one of them.")
     with pq.ParquetWriter(destination, pq.read_schema(shards[0]), compression="zstd") as writer:
         for shard in shards:
-            for batch in pq.ParquetFile(shard).iter_batches():
+            for batch in batches_of(shard):
                 writer.write_batch(batch)
 
 

@@ -10,8 +10,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike, NDArray
 
 from layerwise.errors import UserError, require_known
-
-BATCH_ROWS = 1024
+from layerwise.fetch.parquet import batches_of
 
 
 def stratified_order(labels: ArrayLike, seed: int) -> NDArray[np.intp]:
@@ -56,11 +55,14 @@ def read_columns(
     wanted = _spelt_as_in(file, columns)
     wanted |= {"row_id": "source_row"} if "source_row" in pq.read_schema(file).names else {}
     if places is None:
-        table = pq.read_table(file, columns=list(wanted.values()))
+        empty = pq.read_schema(file).empty_table().select(list(wanted.values()))
+        table = pa.Table.from_batches(
+            column_batches(file, wanted), empty.rename_columns(list(wanted)).schema
+        )
         places = np.arange(len(table))
     else:
         table = _take(column_batches(file, wanted), places)
-    rows: pd.DataFrame = table.replace_schema_metadata().rename_columns(list(wanted)).to_pandas()
+    rows: pd.DataFrame = table.replace_schema_metadata().to_pandas()
     if "row_id" not in rows:
         rows.insert(0, "row_id", places)
     return rows
@@ -69,9 +71,8 @@ def read_columns(
 def column_batches(file: Path, columns: dict[str, str]) -> Iterator[pa.RecordBatch]:
     """The columns under our names, a few rows at a time."""
     theirs = list(_spelt_as_in(file, columns).values())
-    with pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as parquet:
-        for batch in parquet.iter_batches(BATCH_ROWS, columns=theirs, use_threads=False):
-            yield batch.select(theirs).rename_columns(list(columns))
+    for batch in batches_of(file, theirs):
+        yield batch.select(theirs).rename_columns(list(columns))
 
 
 def _take(batches: Iterator[pa.RecordBatch], places: NDArray[np.intp]) -> pa.Table:

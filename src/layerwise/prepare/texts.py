@@ -8,7 +8,7 @@ import pandas as pd
 
 from layerwise.errors import UserError, suggest
 from layerwise.prepare.labels import class_numbers, cleaned
-from layerwise.prepare.splits import cut, read_columns, shuffled
+from layerwise.prepare.splits import cut, read_columns, shuffled, stratified_order
 from layerwise.settings.data import TextLayout
 from layerwise.specs.text import JoinClasses
 
@@ -27,10 +27,14 @@ def prepare_texts(dataset: Path, layout: TextLayout, folder: Path) -> dict[str, 
     else:
         test, dropped_from_test = read_texts(dataset, layout.test_split, layout)
         dropped += dropped_from_test
+    kept = train[["label"]]
     if layout.drop_tested:
-        tested = train.set_index(identity).index.isin(test.set_index(identity).index)
-        train, dropped = train[~tested], dropped + int(tested.sum())
-    train = shuffled(train, seed, layout.train_size)
+        # An index of all training texts would copy each of them into a Python string.
+        alike = train[train["text"].isin(test["text"])]
+        tested = alike.index[alike.set_index(identity).index.isin(test.set_index(identity).index)]
+        kept, dropped = kept.drop(tested), dropped + len(tested)
+    drawn = kept.index[stratified_order(kept["label"], seed)[: layout.train_size]]
+    train = train.loc[drawn].reset_index(drop=True)
     train, validation = cut(train, layout.validation_share, seed, identity)
     splits = {"train": train, "validation": validation, "test": test}
     for name, rows in splits.items():
@@ -52,7 +56,7 @@ def read_texts(dataset: Path, split: str, layout: TextLayout) -> tuple[pd.DataFr
             rows[column] = rows[column].str.extract(FIRST_HUMAN_TURN)[0].fillna("").str.strip()
         if layout.strip_final_punctuation:
             rows[column] = rows[column].str.rstrip(punctuation + whitespace)
-        empty = rows[column].str.strip() == ""
+        empty = (rows[column] == "") | rows[column].str.isspace()
         if empty.any() and not layout.drop_empty:
             raise UserError(
                 f"Row {rows['row_id'][empty].iloc[0]} of the {split} split has no "
