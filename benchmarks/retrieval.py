@@ -12,6 +12,7 @@ from benchmarks.timing import DEVICE, Row, timed
 from layerwise.attack.ranking import PART, best_passages
 from layerwise.representations.cache import write_layers
 from layerwise.runtime.devices import dense
+from layerwise.runtime.job import Job
 
 WIDTH, QUERIES = 768, 500
 
@@ -31,15 +32,16 @@ def searches() -> Iterator[Row]:
         product = timed(
             partial(dense, queries, torch.randn(PART, WIDTH, device=DEVICE), None), 3
         ).seconds
+
+    def rolled(count: int, first: int) -> Iterator[list[torch.Tensor]]:
+        return ([part.roll(n, 1)] for n in range(first // len(part), count // len(part)))
+
     for count in (100_000, 1_000_000):
         with TemporaryDirectory(dir="results") as folder:
-            write_layers(
-                Path(folder),
-                "corpus",
-                count,
-                ([part.roll(n, 1)] for n in range(count // len(part))),
-            )
-            ours = timed(partial(best_passages, queries, [Path(folder)], 100))
+            job = Job(Path(folder, "out"), Path(folder), checkpoint_seconds=float("inf"))
+            job.out.mkdir()
+            write_layers(job, "corpus", count, partial(rolled, count))
+            ours = timed(partial(best_passages, queries, [job.out], 100, job))
         yield Row(
             f"search {count} x {WIDTH}, {QUERIES} queries", ours, ceiling_s=product * count / PART
         )

@@ -10,7 +10,7 @@ import torch
 
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.defences import training
-from benchmarks.studies import Bench
+from benchmarks.studies import Bench, scratch_job
 from benchmarks.timing import DEVICE, ON_GPU, Row, timed
 from layerwise.models.text import Classifier
 from layerwise.prepare.texts import prepare_texts
@@ -47,12 +47,10 @@ def with_transformers(model: Classifier, texts: list[str]) -> None:
 def represented(model: Classifier, texts: pd.DataFrame) -> Row:
     frozen = model.frozen(compute_dtype("auto", DEVICE))
     frozen.logits(frozen.encode(texts[:100]))
-    with TemporaryDirectory() as source, TemporaryDirectory() as out:
+    with TemporaryDirectory() as source, scratch_job() as job:
         texts[1:].to_parquet(Path(source, "train.parquet"))
         texts[:1].to_parquet(Path(source, "validation.parquet"))
-        ours, ceiling = timed_with_ceiling(
-            partial(represent_texts, frozen, Path(source), Path(out))
-        )
+        ours, ceiling = timed_with_ceiling(partial(represent_texts, frozen, Path(source), job))
     peer = timed(partial(with_transformers, model, list(texts["text"]))).seconds
     return Row(f"cache {len(texts)} texts", ours, "transformers", peer, ceiling)
 

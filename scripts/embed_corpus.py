@@ -7,4 +7,4 @@ from layerwise.specs.retrieval import EmbedCorpus
 
 
 def main(spec: EmbedCorpus, job: Job) -> None:
-    embed_corpus(spec, job.out, start_device(job.notes))
+    embed_corpus(spec, job, start_device(job.notes))

@@ -7,5 +7,5 @@ from layerwise.specs.text import MeasureGeometry
 
 
 def main(spec: MeasureGeometry, job: Job) -> None:
-    measure_layers(spec.representations, spec.geometry, job.out, start_device(job.notes))
+    measure_layers(spec.representations, spec.geometry, job, start_device(job.notes))
     job.notes["chosen_layer"] = chosen_layer(job.out)

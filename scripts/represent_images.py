@@ -12,4 +12,4 @@ from layerwise.specs.images import RepresentImages
 def main(spec: RepresentImages, job: Job) -> None:
     device = start_device(job.notes)
     data = Images.load(spec.images, "train", device, with_held_out(spec.points))
-    job.notes |= represent_images(load_image_model(spec.model).to(device), data, job.out)
+    job.notes |= represent_images(load_image_model(spec.model).to(device), data, job)

@@ -7,4 +7,4 @@ from layerwise.specs.decoders import RepresentPrompts
 
 
 def main(spec: RepresentPrompts, job: Job) -> None:
-    job.notes |= represent_prompts(spec, job.out, start_device(job.notes))
+    job.notes |= represent_prompts(spec, job, start_device(job.notes))

@@ -11,4 +11,4 @@ def main(spec: RepresentTexts, job: Job) -> None:
     device = start_device(job.notes)
     dtype = compute_dtype(spec.precision, device)
     model = Classifier.load(spec.classifier).to(device).frozen(dtype)
-    job.notes |= {"precision": str(dtype), **represent_texts(model, spec.texts, job.out)}
+    job.notes |= {"precision": str(dtype), **represent_texts(model, spec.texts, job)}

@@ -7,4 +7,4 @@ from layerwise.specs.retrieval import SearchCorpus
 
 
 def main(spec: SearchCorpus, job: Job) -> None:
-    search_corpus(spec, start_device(job.notes)).to_parquet(job.out / "examples.parquet")
+    search_corpus(spec, job, start_device(job.notes)).to_parquet(job.out / "examples.parquet")

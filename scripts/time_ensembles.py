@@ -7,4 +7,4 @@ from layerwise.train.ensembles.timing import time_ensembles
 
 
 def main(spec: TimeEnsembles, job: Job) -> None:
-    time_ensembles(spec, start_device(job.notes)).to_parquet(job.out / "timings.parquet")
+    time_ensembles(spec, job, start_device(job.notes)).to_parquet(job.out / "timings.parquet")

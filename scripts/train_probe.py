@@ -7,4 +7,4 @@ from layerwise.train.probe import train_probe
 
 
 def main(spec: TrainProbe, job: Job) -> None:
-    train_probe(spec, job.out, start_device(job.notes))
+    train_probe(spec, job, start_device(job.notes))

@@ -19,6 +19,7 @@ from layerwise.plan.text import ClassifierRuns
 from layerwise.prepare.texts import read_texts
 from layerwise.representations.cache import write_layers
 from layerwise.runtime.examples import read_examples
+from layerwise.runtime.job import Job
 from layerwise.search.token_search import Proposer
 from layerwise.settings.data import TextLayout
 from layerwise.settings.sources import DataSource
@@ -171,16 +172,17 @@ def test_a_retrievers_smaat_trains_its_last_block_alone(retrieval):
     assert changed == {"1"}
 
 
-def test_the_streamed_search_is_exact_and_its_memory_does_not_grow(tmp_path):
+def test_the_streamed_search_is_exact_and_its_memory_does_not_grow(tmp_path, tmp_path_factory):
     torch.manual_seed(0)
     queries, peaks = torch.randn(5, 8), []
     for rows in (40_000, 400_000):
         corpus, shards = torch.randn(rows, 8), [tmp_path / f"{rows}-{n}" for n in range(2)]
         for shard, part in zip(shards, corpus.split([7, rows - 7]), strict=True):
             shard.mkdir()
-            write_layers(shard, "corpus", len(part), [[part]])
+            job = Job(shard, tmp_path_factory.mktemp("checkpoints"))
+            write_layers(job, "corpus", len(part), lambda row, part=part: [[part[row:]]])
         tracemalloc.start()
-        _, places = best_passages(queries, shards, 20)
+        _, places = best_passages(queries, shards, 20, job)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert places.tolist() == np.argsort(-(queries @ corpus.T).numpy())[:, :20].tolist()

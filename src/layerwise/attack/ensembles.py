@@ -15,6 +15,7 @@ from layerwise.models.ensemble import load_ensemble
 from layerwise.models.images import Images
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
+from layerwise.runtime.snapshots import Snapshot
 from layerwise.specs.images import AttackEnsemble
 
 
@@ -47,8 +48,9 @@ def attack_ensemble(spec: AttackEnsemble, job: Job, device: torch.device) -> pd.
             record("pgd", found, zero_gradient=zero_gradient)
         if attack.autoattack:
             classes = ensemble.pixels.classes
+            snapshot = Snapshot(job, f"autoattack-{device.type}", rows.start)
             for part, found in autoattack(
-                ensemble, images, labels, classes, attack, attack.autoattack
+                ensemble, images, labels, classes, attack, attack.autoattack, snapshot
             ):
                 record(f"autoattack-{part}", found)
         return pd.concat(frames)

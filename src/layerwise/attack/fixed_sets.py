@@ -7,6 +7,8 @@ from layerwise.attack.verdicts import clean_facts
 from layerwise.prepare.texts import read_texts
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
+from layerwise.runtime.snapshots import Snapshot
+from layerwise.search.resume import saving_answers
 from layerwise.specs.text import EvaluateClassifier
 from layerwise.train.text.deployed import load_deployed
 
@@ -20,9 +22,10 @@ def evaluate_classifier(spec: EvaluateClassifier, job: Job, device: torch.device
             rows, _ = read_texts(spec.adversarial, spec.adversarial_split, spec.layout)
         else:
             rows = pd.read_parquet(spec.texts / f"{split}.parquet")[: spec.examples]
-        return clean_facts(victim, rows)[["row_id", "label", "clean_correct", "margin"]].assign(
-            split=split
-        )
+        victim.forget()
+        with saving_answers(Snapshot(job, f"evaluation-{split}"), victim):
+            facts = clean_facts(victim, rows)
+        return facts[["row_id", "label", "clean_correct", "margin"]].assign(split=split)
 
     return in_parts(
         job,

@@ -11,11 +11,14 @@ from torch import Tensor
 from layerwise.errors import UserError
 from layerwise.models.retriever import embed, frozen_retriever
 from layerwise.models.text import MeanEncoder
+from layerwise.runtime.console import progress
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
+from layerwise.runtime.snapshots import Snapshot, State, as_state, values_in
 from layerwise.search.engine import Ask, Search, advance_together, at_once
 from layerwise.search.scores import Scores
-from layerwise.search.token_search import Proposer, search_tokens
+from layerwise.search.token_search import Proposer, Walk, take_step
+from layerwise.settings.attacks import TokenSearch
 from layerwise.specs.retrieval import PoisonCorpus
 
 TOGETHER = 10
@@ -70,6 +73,27 @@ class Poison:
             self.most_wins, self.best = wins, tokens
         return at_once(False)
 
+    def saved(self, walk: Walk) -> list[Any]:
+        draws = [each.generator.bit_generator.state for each in (self, walk)]
+        return [self.most_wins, self.best, walk.tokens, *draws]
+
+    def restore(self, walk: Walk, saved: list[Any]) -> None:
+        self.most_wins, self.best, walk.tokens, *draws = saved
+        self.generator.bit_generator.state, walk.generator.bit_generator.state = draws
+
+
+def _climb(
+    climbs: list[tuple[Poison, Walk]], proposer: Proposer, settings: TokenSearch, snapshot: Snapshot
+) -> None:
+    def state() -> State:
+        return as_state([goal.saved(walk) for goal, walk in climbs])
+
+    for (goal, walk), saved in zip(climbs, values_in(snapshot.restore()) or [], strict=False):
+        goal.restore(walk, saved)
+    for _ in progress(range(snapshot.steps, settings.steps), "climbing"):
+        advance_together([take_step(goal, proposer, settings, walk) for goal, walk in climbs])
+        snapshot.step_done(state)
+
 
 def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[str]:
     pairs = pd.read_parquet(spec.questions / "pairs.parquet")
@@ -77,7 +101,13 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[st
         raise UserError("Poisoning needs a query for each passage, and room for its `tokens`.")
     queries = embed(model, pairs["query"]).cpu()
     gold = (queries * embed(model, pairs["passage"]).cpu()).sum(1)
-    clusters = KMeans(spec.passages, random_state=0).fit_predict(queries.numpy())
+
+    def cluster(vectors: Tensor) -> pd.DataFrame:
+        means = KMeans(spec.passages, random_state=0)
+        return pd.DataFrame({"cluster": means.fit_predict(vectors.numpy())})
+
+    # Saved, since another card's rounding could number the clusters differently.
+    clusters = in_parts(job, "clustering", [queries], cluster)["cluster"].to_numpy()
 
     def loss(vectors: Tensor, mask: Tensor, aims: list[Any]) -> Tensor:
         return torch.linalg.vecdot(model(vectors, mask), torch.stack(aims).to(vectors.device))  # type: ignore[no-any-return]
@@ -95,12 +125,10 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[st
             )
             for number in np.unique(clusters)[first : first + TOGETHER]
         }
-        finals = advance_together(
-            [search_tokens(goal, proposer, spec.poisoning, seed) for seed, goal in goals.items()]
-        )
-        chosen = (
-            goal.best or final for goal, (final, _) in zip(goals.values(), finals, strict=True)
-        )
+        start = proposer.start(spec.poisoning.tokens)
+        climbs = [(goal, Walk(np.random.default_rng(seed), start)) for seed, goal in goals.items()]
+        _climb(climbs, proposer, spec.poisoning, Snapshot(job, "poisoning", first))
+        chosen = (goal.best or walk.tokens for goal, walk in climbs)
         return pd.DataFrame({"passage": [proposer.text(tokens).strip() for tokens in chosen]})
 
     found = in_parts(job, "poisoning", range(0, len(np.unique(clusters)), TOGETHER), search)

@@ -73,7 +73,8 @@ class SuffixEngine(Engine):
         goals = [Evasion(self.victim, score, *each) for each in zip(texts, labels, strict=True)]
         seeds = (int(np.frombuffer(goal.before, np.uint32).sum()) for goal in goals)
         found = advance_together(
-            [search_tokens(goal, self.proposer, self.settings, next(seeds)) for goal in goals]
+            [search_tokens(goal, self.proposer, self.settings, next(seeds)) for goal in goals],
+            "searching",
         )
         return [
             Attempt(text + self.proposer.text(tokens), queries, bool(goal.succeeded))

@@ -14,13 +14,16 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from layerwise.attack.verdicts import clean_facts, judged
+from layerwise.runtime.console import progress
 from layerwise.runtime.devices import compute_dtype
 from layerwise.runtime.examples import read_examples
 from layerwise.runtime.files import atomically
 from layerwise.runtime.job import Job
-from layerwise.runtime.parts import in_parts
+from layerwise.runtime.parts import in_parts, keep
 from layerwise.runtime.records import notes_of
+from layerwise.runtime.snapshots import Snapshot
 from layerwise.search.memo import Memo
+from layerwise.search.resume import SavedAnswers, saving_answers
 from layerwise.search.scores import Score, margin_lost, one_minus_probability
 from layerwise.search.victim import Victim
 from layerwise.specs.text import AttackTexts
@@ -36,6 +39,9 @@ class Attempt(NamedTuple):
 
 
 class Engine(ABC):
+    is_sequential = False
+    """Whether it takes one text after another, however many it is given."""
+
     @abstractmethod
     def described(self) -> dict[str, Any]:
         """Its resources and limits, for the record."""
@@ -78,12 +84,16 @@ def attack_texts(
             _adopt(
                 memos, spec.undefended / shared_file, notes_of(spec.undefended)["trunk"] == trunk
             )
-        rows = clean_facts(victim, sample[start:][: spec.concurrent_texts])
-        records = [searched(engine, victim, rows, component) for component in SEARCHES]
-        if spec.undefended:
-            earlier = engine.restored(read_examples([spec.undefended]), sample)
-            records.append(transferred(victim, rows, earlier))
-        else:
+        # Adopted trunk vectors do not grow, and are on disk already.
+        growing = {n: m for n, m in memos.items() if n != "trunk" or not spec.undefended}
+        rows = sample[start:][: spec.concurrent_texts]
+        with saving_answers(Snapshot(job, "attack", start), victim, growing) as saved:
+            rows = clean_facts(victim, rows)
+            records = [searched(engine, victim, rows, each, saved) for each in SEARCHES]
+            if spec.undefended:
+                earlier = engine.restored(read_examples([spec.undefended]), sample)
+                records.append(transferred(victim, rows, earlier))
+        if not spec.undefended:
             with atomically(job.checkpoints / shared_file) as partial:
                 save_file(
                     {k: v for n, m in memos.items() for k, v in m.tensors(n).items()}, partial
@@ -92,7 +102,7 @@ def attack_texts(
 
     records = in_parts(job, "attack", range(0, len(sample), spec.concurrent_texts), attack_group)
     for file in job.checkpoints.glob("shared-*"):
-        (job.out / file.name).hardlink_to(file)
+        keep(job, file)
     return records
 
 
@@ -103,13 +113,22 @@ def _adopt(memos: dict[str, Memo], file: Path, same_trunk: bool) -> None:
             memo.adopt(name, tensors)
 
 
-def searched(engine: Engine, victim: Victim, rows: pd.DataFrame, component: str) -> pd.DataFrame:
+def searched(
+    engine: Engine, victim: Victim, rows: pd.DataFrame, component: str, saved: SavedAnswers
+) -> pd.DataFrame:
     correct = rows[rows["clean_correct"]]
     victim.begin(audited=component == "margin")
-    found = engine.attack(correct["text"].tolist(), correct["label"].tolist(), SEARCHES[component])
-    attempts = pd.DataFrame(found, correct.index, Attempt._fields).join(
-        correct[["row_id", "label"]]
-    )
+    texts, labels, score = correct["text"].tolist(), correct["label"].tolist(), SEARCHES[component]
+    if engine.is_sequential:
+        found = saved.finished.setdefault(component, [])
+        for at in progress(range(len(found), len(texts)), "searching"):
+            found += engine.attack([texts[at]], [labels[at]], score)
+            saved.step_done()
+    else:
+        found = engine.attack(texts, labels, score)
+    attempts = pd.DataFrame(
+        [Attempt(*each) for each in found], correct.index, Attempt._fields
+    ).join(correct[["row_id", "label"]])
     return judged(victim, rows, attempts, component)
 
 

@@ -47,7 +47,7 @@ def swaps_between(original: str, final: str) -> list[dict[str, object]]:
 
 def clean_facts(victim: Victim, rows: pd.DataFrame) -> pd.DataFrame:
     """`rows` with what the model makes of each clean text, in one answer."""
-    logits = victim.judge(victim.model.encode(rows), draws=1)[:, 0]
+    logits = victim.judge(victim.model.encode(rows), once=True)[:, 0]
     if not np.isfinite(logits).all():
         raise UserError("The model's logits are not finite, so it cannot be attacked. Retrain it.")
     each = [(row[None], label) for row, label in zip(logits, rows["label"], strict=True)]

@@ -5,7 +5,7 @@ from typing import Any, cast
 from layerwise.attack.texts import Attempt, Engine
 from layerwise.attack.verdicts import require_within_limits
 from layerwise.search.engine import advance_together
-from layerwise.search.memo import Memo
+from layerwise.search.memo import Memo, PacedMemo
 from layerwise.search.scores import Score
 from layerwise.search.victim import Victim
 from layerwise.search.words.kit import Kit
@@ -26,7 +26,7 @@ class WordEngine(Engine):
     def fresh_memos(self) -> dict[str, Memo]:
         if "sentence_encoder" not in self.kit.attack.needs:
             return {}
-        self.kit.cosines.memo = Memo()
+        self.kit.cosines.memo = PacedMemo()
         return {"cosines": self.kit.cosines.memo}
 
     def attack(self, texts: list[str], labels: list[int], score: Score) -> list[Attempt]:
@@ -34,7 +34,7 @@ class WordEngine(Engine):
             Target(self.recipe, self.victim, score, *each)
             for each in zip(texts, labels, strict=True)
         ]
-        finals = advance_together([target.attack() for target in targets])
+        finals = advance_together([target.attack() for target in targets], "searching")
         for text, final in zip(texts, finals, strict=True):
             require_within_limits(self.recipe, text, final.text)
         return [

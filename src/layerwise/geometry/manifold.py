@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Self
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor
+
+from layerwise.runtime.snapshots import save_state
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Manifold:
         return error
 
     def save(self, folder: Path, layer: int) -> None:
-        save_file(vars(self), folder / f"layer-{layer}.safetensors")
+        save_state(vars(self), folder / f"layer-{layer}.safetensors")
 
     @classmethod
     def load(cls, folder: Path, layer: int, device: torch.device) -> Self:

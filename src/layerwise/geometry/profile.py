@@ -13,33 +13,37 @@ from layerwise.errors import UserError
 from layerwise.geometry.manifold import Manifold
 from layerwise.geometry.twonn import two_nn
 from layerwise.representations.cache import read_layer
-from layerwise.runtime.console import progress
+from layerwise.runtime.job import Job
+from layerwise.runtime.parts import in_parts, keep
 from layerwise.runtime.records import notes_of
 from layerwise.settings.text import Geometry
 
 LAYERS = "layers.parquet"
 
 
-def measure_layers(cache: Path, settings: Geometry, folder: Path, device: torch.device) -> None:
+def measure_layers(cache: Path, settings: Geometry, job: Job, device: torch.device) -> None:
     """Writes each layer's manifold, and a table with a row for each layer."""
 
     def points(split: str, layer: int) -> Tensor:
         rows = np.load(cache / split / "distinct.npy")[: settings.points]
         return torch.from_numpy(read_layer(cache, split, layer)[rows]).to(device)
 
-    table = []
-    for layer in progress(range(notes_of(cache)["train"]["layers"]), "geometry"):
+    def measure(layer: int) -> pd.DataFrame:
         train = points("train", layer)
         dimension, dropped = two_nn(train)
         row = {"layer": layer, "width": train.shape[1], "points": len(train), "dropped": dropped}
         if not math.isnan(dimension):
             manifold = Manifold.fit(train, settings.residual)
-            manifold.save(folder, layer)
+            manifold.save(job.checkpoints, layer)
             held_out = manifold.projection_error(points("validation", layer))
             threshold = float(held_out.quantile(settings.quantile))
             row |= {"basis": manifold.basis.shape[1], "threshold": threshold}  # type: ignore[dict-item]
-        table.append({**row, "id": dimension, "normalised_id": dimension / train.shape[1]})
-    pd.DataFrame(table).to_parquet(folder / LAYERS)
+        return pd.DataFrame([{**row, "id": dimension, "normalised_id": dimension / train.shape[1]}])
+
+    table = in_parts(job, "geometry", range(notes_of(cache)["train"]["layers"]), measure)
+    table.to_parquet(job.out / LAYERS)
+    for file in job.checkpoints.glob("layer-*"):
+        keep(job, file)
 
 
 def choose_layer(normalised_ids: Sequence[float]) -> int:

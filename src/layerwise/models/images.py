@@ -10,7 +10,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
-from layerwise.runtime.memory import in_batches
+from layerwise.runtime.memory import in_batches, scaled
 from layerwise.settings.data import Augmentation
 
 GPU_BATCH_IMAGES = 1000
@@ -45,12 +45,19 @@ class Images:
         return [slice(start, start + size) for start in range(0, len(self), size)]
 
 
+def _full_batch(model: nn.Module) -> int:
+    return getattr(model, "batch_images", GPU_BATCH_IMAGES)
+
+
+def images_at_once(model: nn.Module, images: Tensor) -> int:
+    return scaled(_full_batch(model), images.device) if images.is_cuda else len(images)
+
+
 def image_batches[Result](
     model: nn.Module, work: Callable[..., Result], images: Tensor, *others: Tensor
 ) -> list[Result]:
     """`work` on batches of `images`, and of `others` in step, that leave room for a gradient."""
-    size = getattr(model, "batch_images", GPU_BATCH_IMAGES)
-    return in_batches(work, size, images.device, images, *others)
+    return in_batches(work, _full_batch(model), images.device, images, *others)
 
 
 def scores_of(model: nn.Module, images: Tensor) -> Tensor:

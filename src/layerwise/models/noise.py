@@ -27,7 +27,7 @@ class FixedNoise(Noise):
         self.tables: dict[str, Tensor] = {}
 
     def normal(self, name: str, shape: tuple[int, ...], device: torch.device) -> Tensor:
-        table = self.tables.get(name, torch.empty(0, *shape[2:], device=device))
+        table = self.tables.get(name, torch.empty(0, *shape[2:], device=device)).to(device)
         if len(table) < shape[1]:
             more = torch.randn(shape[1] - len(table), *shape[2:], device=device)
             table = self.tables[name] = torch.cat([table, more])

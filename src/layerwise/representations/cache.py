@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from layerwise.runtime.console import progress
+from layerwise.runtime.job import Job
+from layerwise.runtime.parts import keep
+from layerwise.runtime.snapshots import Snapshot, State, as_state, values_in
 
 HELD_OUT = 5
 
@@ -19,20 +22,41 @@ def _file(folder: Path, split: str, layer: int) -> Path:
     return folder / split / f"layer-{layer}.npy"
 
 
-def write_layers(folder: Path, split: str, rows: int, parts: Iterable[Sequence[Tensor]]) -> int:
-    """Each part holds the next examples' vectors, by layer. Returns the number of layers."""
-    (folder / split).mkdir()
+def write_layers(
+    job: Job, split: str, rows: int, parts_from: Callable[[int], Iterable[Sequence[Tensor]]]
+) -> int:
+    """Returns the number of layers.
+
+    `parts_from(row)` gives the examples from that row on, a part at a time, each by layer.
+    """
+    (job.checkpoints / split).mkdir(exist_ok=True)
+    snapshot = Snapshot(job, f"representing-{split}")
+    done = values_in(snapshot.restore()) or 0
     with ExitStack() as stack:
         files: list[BinaryIO] = []
-        for part in parts:
+
+        def on_disk() -> State:
+            for file in files:
+                file.flush()
+                os.fsync(file.fileno())
+            return as_state(done)
+
+        for part in parts_from(done):
             for layer, vectors in enumerate(part):
                 if layer == len(files):
-                    files.append(stack.enter_context(_file(folder, split, layer).open("wb")))
-                    shape = (rows, vectors.shape[1])
+                    path, shape = _file(job.checkpoints, split, layer), (rows, vectors.shape[1])
+                    files.append(stack.enter_context(path.open("r+b" if done else "wb")))
                     header = {"descr": "<f4", "fortran_order": False, "shape": shape}
                     np.lib.format.write_array_header_1_0(files[layer], header)
+                    files[layer].seek(4 * done * vectors.shape[1], os.SEEK_CUR)
                 files[layer].write(vectors.float().cpu().contiguous().numpy().data)
-    return len(files)
+            done += len(part[0])
+            snapshot.step_done(on_disk)
+    (job.out / split).mkdir()
+    layers = list((job.checkpoints / split).iterdir())
+    for path in layers:
+        keep(job, path)
+    return len(layers)
 
 
 def read_layer(folder: Path, split: str, layer: int) -> NDArray[np.float32]:
@@ -47,19 +71,21 @@ def with_held_out(points: int) -> int:
 
 
 def write_sample(
-    folder: Path, rows: int, part: int, vectors_of: Callable[[slice], Sequence[Tensor]]
+    job: Job, rows: int, part: int, vectors_of: Callable[[slice], Sequence[Tensor]]
 ) -> dict[str, Any]:
     """Caches distinct examples. The last fifth is held out, to set the off-manifold threshold."""
-    cut, notes = rows - rows // HELD_OUT, {}
-    for split, first, stop in (("train", 0, cut), ("validation", cut, rows)):
-        starts = progress(range(first, stop, part), f"representing {split}")
-        parts = (vectors_of(slice(start, min(start + part, stop))) for start in starts)
-        notes[split] = {
-            "rows": stop - first,
-            "layers": write_layers(folder, split, stop - first, parts),
-        }
-        np.save(folder / split / "distinct.npy", np.arange(stop - first))
-    return notes
+
+    def write(split: str, first: int, stop: int) -> dict[str, int]:
+        def parts_from(row: int) -> Iterator[Sequence[Tensor]]:
+            for start in progress(range(first + row, stop, part), f"representing {split}"):
+                yield vectors_of(slice(start, min(start + part, stop)))
+
+        layers = write_layers(job, split, stop - first, parts_from)
+        np.save(job.out / split / "distinct.npy", np.arange(stop - first))
+        return {"rows": stop - first, "layers": layers}
+
+    cut = rows - rows // HELD_OUT
+    return {"train": write("train", 0, cut), "validation": write("validation", cut, rows)}
 
 
 def stream_layer(folder: Path, split: str, layer: int, part: int) -> Iterator[NDArray[np.float32]]:

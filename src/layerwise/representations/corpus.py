@@ -1,19 +1,21 @@
 """Passage vectors, a shard of the corpus at a time."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 import pyarrow.parquet as pq
 import torch
+from torch import Tensor
 
 from layerwise.errors import UserError
 from layerwise.models.retriever import embed, frozen_retriever
-from layerwise.prepare.questions import passages
+from layerwise.prepare.questions import PART, passages
 from layerwise.representations.cache import write_layers
 from layerwise.runtime.console import progress
+from layerwise.runtime.job import Job
 from layerwise.specs.retrieval import EmbedCorpus
 
 
-def embed_corpus(spec: EmbedCorpus, folder: Path, device: torch.device) -> None:
+def embed_corpus(spec: EmbedCorpus, job: Job, device: torch.device) -> None:
     model, rows = (
         frozen_retriever(spec, device),
         pq.read_metadata(spec.corpus / "corpus.parquet").num_rows,
@@ -21,7 +23,10 @@ def embed_corpus(spec: EmbedCorpus, folder: Path, device: torch.device) -> None:
     if rows < spec.shards:
         raise UserError(f"{rows} passages cannot fill {spec.shards} shards. Lower `shards`.")
     first, stop = (rows * shard // spec.shards for shard in (spec.shard, spec.shard + 1))
-    parts = progress(passages(spec.corpus, first, stop), "embedding")
-    write_layers(
-        folder, "corpus", stop - first, ([embed(model, part["passage"])] for part in parts)
-    )
+
+    def parts_from(row: int) -> Iterator[list[Tensor]]:
+        parts = passages(spec.corpus, first + row, stop) if first + row < stop else ()
+        for part in progress(parts, "embedding", -((first + row - stop) // PART)):
+            yield [embed(model, part["passage"])]
+
+    write_layers(job, "corpus", stop - first, parts_from)

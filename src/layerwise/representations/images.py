@@ -1,6 +1,5 @@
 """Each layer's vector for a sample of training images."""
 
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor
 from layerwise.models.images import Images, image_batches
 from layerwise.models.split import SplitModel
 from layerwise.representations.cache import write_sample
+from layerwise.runtime.job import Job
 
 
 @torch.no_grad()
@@ -17,8 +17,8 @@ def image_vectors(model: SplitModel, images: Tensor) -> list[Tensor]:
     return [torch.cat(layer) for layer in zip(*batches, strict=True)]
 
 
-def represent_images(model: SplitModel, data: Images, folder: Path) -> dict[str, Any]:
+def represent_images(model: SplitModel, data: Images, job: Job) -> dict[str, Any]:
     size = data.slices(on_gpu=250)[0].stop
     return write_sample(
-        folder, len(data), size, lambda rows: image_vectors(model, data.batch(rows)[0])
+        job, len(data), size, lambda rows: image_vectors(model, data.batch(rows)[0])
     )

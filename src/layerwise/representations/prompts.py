@@ -1,6 +1,5 @@
 """A decoder's last-token vectors of prompts, at every layer."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,12 +9,13 @@ from layerwise.models.decoder import ChatDecoder
 from layerwise.models.tokens import TOKEN_BYTES
 from layerwise.representations.cache import with_held_out, write_sample
 from layerwise.representations.texts import layer_vectors
+from layerwise.runtime.job import Job
 from layerwise.specs.decoders import RepresentPrompts
 
 MOST_TOKENS = 1024
 
 
-def represent_prompts(spec: RepresentPrompts, folder: Path, device: torch.device) -> dict[str, Any]:
+def represent_prompts(spec: RepresentPrompts, job: Job, device: torch.device) -> dict[str, Any]:
     model = ChatDecoder(spec.decoder, device)
     prompts = pd.read_parquet(spec.prompts / "prompts.parquet")["prompt"][
         : with_held_out(spec.points)
@@ -23,5 +23,5 @@ def represent_prompts(spec: RepresentPrompts, folder: Path, device: torch.device
     room = TOKEN_BYTES * min(MOST_TOKENS, model.tokens.max_tokens)
     sequences = list(dict.fromkeys(model.prompt(each)[-room:] for each in prompts))
     return write_sample(
-        folder, len(sequences), 256, lambda rows: layer_vectors(model, sequences[rows])
+        job, len(sequences), 256, lambda rows: layer_vectors(model, sequences[rows])
     )

@@ -13,6 +13,7 @@ from torch import Tensor
 from layerwise.models.text import Classifier, TextModel
 from layerwise.representations.cache import write_layers
 from layerwise.runtime.console import progress
+from layerwise.runtime.job import Job
 
 PART = 2048
 """Texts in memory at once."""
@@ -29,23 +30,24 @@ def layer_vectors(model: TextModel, sequences: Sequence[bytes]) -> tuple[Tensor,
     return tuple(model.over(sequences, all_layers).split(widths, 1))
 
 
-def represent_texts(model: Classifier, texts: Path, folder: Path) -> dict[str, Any]:
-    return {split: _represent(model, texts, split, folder) for split in ("train", "validation")}
+def represent_texts(model: Classifier, texts: Path, job: Job) -> dict[str, Any]:
+    return {split: _represent(model, texts, split, job) for split in ("train", "validation")}
 
 
-def _represent(model: Classifier, texts: Path, split: str, folder: Path) -> dict[str, int]:
+def _represent(model: Classifier, texts: Path, split: str, job: Job) -> dict[str, int]:
     file = pq.ParquetFile(texts / f"{split}.parquet")
     rows = file.metadata.num_rows
     digests: list[bytes] = []
 
-    def parts() -> Iterator[Sequence[Tensor]]:
+    def parts_from(row: int) -> Iterator[Sequence[Tensor]]:
         for batch in progress(file.iter_batches(PART), f"representing {split}", -(-rows // PART)):
             sequences = model.encode(batch.to_pandas())
             digests.extend(hashlib.blake2b(each, digest_size=8).digest() for each in sequences)
-            yield layer_vectors(model, sequences)
+            if len(digests) > row:
+                yield layer_vectors(model, sequences)
 
-    layers = write_layers(folder, split, rows, parts())
+    layers = write_layers(job, split, rows, parts_from)
     # Rounding differs between batches, so repeated texts would pass for very close neighbours.
     _, firsts = np.unique(np.frombuffer(b"".join(digests), np.uint64), return_index=True)
-    np.save(folder / split / "distinct.npy", np.sort(firsts))
+    np.save(job.out / split / "distinct.npy", np.sort(firsts))
     return {"rows": rows, "layers": layers}

@@ -1,12 +1,25 @@
 """Work that is done in independent parts, each saved as it finishes."""
 
+import shutil
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from layerwise.runtime.console import progress
 from layerwise.runtime.files import atomically
 from layerwise.runtime.job import Job
+
+
+def keep(job: Job, file: Path) -> None:
+    """Puts a file of the checkpoints into the result. It stays, in case the job is killed yet."""
+    kept = job.out / file.relative_to(job.checkpoints)
+    kept.parent.mkdir(exist_ok=True)
+    try:
+        kept.hardlink_to(file)
+    except OSError:
+        # Some cluster file systems refuse links between folders.
+        shutil.copyfile(file, kept)
 
 
 def in_parts[Part](

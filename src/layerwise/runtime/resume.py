@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator, Sequence
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from layerwise.runtime.console import progress
-from layerwise.runtime.files import atomically
 from layerwise.runtime.job import Job
 from layerwise.runtime.randomness import random_state, set_random_state
+from layerwise.runtime.snapshots import save_state, under
 
 
 class Loop:
@@ -49,9 +49,7 @@ class Loop:
         for number, optimiser in enumerate(self.optimisers):
             for index, slots in optimiser.state_dict()["state"].items():
                 state |= {f"optimiser{number}/{index}/{slot}": v for slot, v in slots.items()}
-        copies = {name: value.detach().cpu().contiguous().clone() for name, value in state.items()}
-        with atomically(self.file) as partial:
-            save_file(copies, partial)
+        save_state(state, self.file)
 
     @torch.no_grad()
     def _restore(self) -> int:
@@ -60,18 +58,13 @@ class Loop:
         state = load_file(self.file)
         for name, value in self._changing().items():
             value.copy_(state[f"model/{name}"])
-        self.kept.update(_under("kept", state))
+        self.kept.update(under("kept", state))
         for number, optimiser in enumerate(self.optimisers):
-            _restore_optimiser(optimiser, _under(f"optimiser{number}", state))
+            _restore_optimiser(optimiser, under(f"optimiser{number}", state))
         set_random_state(state)
         self._started -= float(state["seconds"])
         self.job.notes["resumed_at_step"] = int(state["steps"])
         return int(state["steps"])
-
-
-def _under(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
-    start = f"{prefix}/"
-    return {name.removeprefix(start): v for name, v in state.items() if name.startswith(start)}
 
 
 def _restore_optimiser(optimiser: torch.optim.Optimizer, slots: dict[str, Tensor]) -> None:

@@ -5,8 +5,10 @@ The engine advances many searches together and pools their questions, so models 
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
+
+from layerwise.runtime.console import progress
 
 
 class Service(Protocol):
@@ -25,29 +27,34 @@ class Ask(NamedTuple):
 type Search[Result] = Generator[Ask, Any, Result]
 
 
-def advance_together[Result](searches: Sequence[Search[Result]]) -> list[Result]:
-    results: dict[int, Result] = {}
+def advance_together[Result](searches: Sequence[Search[Result]], what: str = "") -> list[Result]:
+    """With `what`, it shows how many have finished."""
+    finished = _as_they_finish(searches)
+    results = dict(progress(finished, what, len(searches)) if what else finished)
+    return [results[number] for number in range(len(searches))]
+
+
+def _as_they_finish[Result](searches: Sequence[Search[Result]]) -> Iterator[tuple[int, Result]]:
     waiting: dict[Service, list[tuple[int, Sequence[Any]]]] = defaultdict(list)
 
-    def resume(number: int, answers: Any) -> None:
+    def resume(number: int, answers: Any) -> Iterator[tuple[int, Result]]:
         try:
             ask = searches[number].send(answers)
         except StopIteration as finished:
-            results[number] = finished.value
+            yield number, finished.value
         else:
             waiting[ask.service].append((number, ask.items))
 
     for number in range(len(searches)):
-        resume(number, None)
+        yield from resume(number, None)
     while waiting:
         service = max(waiting, key=lambda each: each.urgency)
         questions = waiting.pop(service)
         answers = service([item for _, items in questions for item in items])
         start = 0
         for number, items in questions:
-            resume(number, answers[start : start + len(items)])
+            yield from resume(number, answers[start : start + len(items)])
             start += len(items)
-    return [results[number] for number in range(len(searches))]
 
 
 def at_once[Result](result: Result) -> Search[Result]:

@@ -3,6 +3,7 @@ with different goals.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
@@ -99,25 +100,41 @@ def _stable_tokens(model: TextModel) -> dict[int, str]:
     return stable
 
 
+@dataclass
+class Walk:
+    """Where a search stands between two steps."""
+
+    generator: np.random.Generator
+    tokens: list[int]
+    queries: int = 0
+
+
 def search_tokens(
     goal: Goal, proposer: Proposer, settings: TokenSearch, seed: int
 ) -> Search[tuple[list[int], int]]:
     """The final tokens, and the number of queries."""
-    generator, tokens, queries = np.random.default_rng(seed), proposer.start(settings.tokens), 0
+    walk = Walk(np.random.default_rng(seed), proposer.start(settings.tokens))
     for _ in range(settings.steps):
-        (best,) = yield Ask(proposer, [(goal, tokens)])
-        if settings.candidates is None:
-            place = generator.integers(len(tokens))
-            swaps = [(place, token) for token in best[place]]
-        else:
-            drawn = generator.choice(best.size, min(settings.candidates, best.size), replace=False)
-            swaps = [(index // best.shape[1], best.flat[index]) for index in drawn]
-        # The present tokens compete too, since a goal may change its measure at each step.
-        options = [tokens, *([*tokens[:at], int(token), *tokens[at + 1 :]] for at, token in swaps)]
-        scores = yield from goal.scores([goal.before + pack(each) + goal.after for each in options])
-        queries += len(swaps)
-        if winner := int(scores.argmax()):
-            tokens = options[winner]
-            if (yield from goal.is_reached(tokens, float(scores[winner]))):
-                break
-    return tokens, queries
+        if (yield from take_step(goal, proposer, settings, walk)):
+            break
+    return walk.tokens, walk.queries
+
+
+def take_step(goal: Goal, proposer: Proposer, settings: TokenSearch, walk: Walk) -> Search[bool]:
+    """Whether it reaches the goal."""
+    generator, tokens = walk.generator, walk.tokens
+    (best,) = yield Ask(proposer, [(goal, tokens)])
+    if settings.candidates is None:
+        place = generator.integers(len(tokens))
+        swaps = [(place, token) for token in best[place]]
+    else:
+        drawn = generator.choice(best.size, min(settings.candidates, best.size), replace=False)
+        swaps = [(index // best.shape[1], best.flat[index]) for index in drawn]
+    # The present tokens compete too, since a goal may change its measure at each step.
+    options = [tokens, *([*tokens[:at], int(token), *tokens[at + 1 :]] for at, token in swaps)]
+    scores = yield from goal.scores([goal.before + pack(each) + goal.after for each in options])
+    walk.queries += len(swaps)
+    if not (winner := int(scores.argmax())):
+        return False
+    walk.tokens = options[winner]
+    return (yield from goal.is_reached(walk.tokens, float(scores[winner])))

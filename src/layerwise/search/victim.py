@@ -1,5 +1,6 @@
 """A classifier as the engine's service."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +12,7 @@ from layerwise.models.noise import FixedNoise, Noise, Randomised
 from layerwise.models.text import Classifier
 from layerwise.runtime.memory import in_batches
 from layerwise.search.engine import Ask, Search
-from layerwise.search.memo import Memo, keys_of
+from layerwise.search.memo import AT_ONCE, Memo, PacedMemo, keys_of
 
 Logits = NDArray[np.float32]
 
@@ -24,12 +25,27 @@ class Judge:
 
     urgency = 0
 
-    def __init__(self, answer: Randomised, draws: int) -> None:
-        self.answer, self.draws = answer, draws
+    def __init__(self, answer: Randomised, draws: int, query_cost: float = 1) -> None:
+        self.answer, self.draws, self.query_cost = answer, draws, query_cost
+        self.forget()
 
-    def __call__(self, sequences: list[bytes], draws: int | None = None) -> Logits:
-        answers = self.answer(sequences, [Noise()] * (draws or self.draws))
-        return answers.transpose(0, 1).cpu().numpy()
+    def forget(self) -> None:
+        self.asked: Counter[bytes] = Counter()
+        self.given = {
+            draws: PacedMemo(int(AT_ONCE / self.query_cost / draws)) for draws in (1, self.draws)
+        }
+        """Every question is answered afresh. These serve a resumed job, which asks again."""
+
+    def __call__(self, sequences: list[bytes], once: bool = False) -> Logits:
+        draws, keys = 1 if once else self.draws, []
+        for key in keys_of(sequences):
+            self.asked[key] += 1
+            keys.append(key + self.asked[key].to_bytes(4))
+
+        def answers(new: list[int]) -> Tensor:
+            return self.answer([sequences[at] for at in new], [Noise()] * draws).transpose(0, 1)
+
+        return self.given[draws].fetch(keys_of(keys), answers).numpy()
 
 
 def wrong_share(answers: Logits, label: int) -> float:
@@ -47,11 +63,19 @@ class Victim:
         self.tokens = model.tokens
         self.judge = Judge(lambda sequences, _: model.logits(sequences)[None], 1)
         self.confirms_flips = True
+        self.fixed: list[FixedNoise] = []
+        """The noise that the audited search holds still."""
         self.forget()
 
     def forget(self, keep_bytes: int = 0) -> None:
         """Starts afresh. From now on, up to `keep_bytes` of trunk vectors are kept to be shared."""
-        self.logits, self.vectors = Memo(), Memo(keep_bytes)
+        self.logits, self.vectors = PacedMemo(), Memo(keep_bytes)
+        self.judge.forget()
+
+    def memos(self) -> dict[str, Memo]:
+        """All answers since `forget`."""
+        judged = {f"judged {draws}": memo for draws, memo in self.judge.given.items()}
+        return {"logits": self.logits, **judged}
 
     def begin(self, audited: bool) -> None:
         """Called before the searches of one protocol."""
@@ -97,17 +121,26 @@ class RandomisedVictim(Victim):
         dtype: torch.dtype,
         build: Callable[[Classifier], Randomised],
         search_draws: int,
+        query_cost: float,
     ) -> None:
+        self.search_draws, self.query_cost = search_draws, query_cost
         super().__init__(model, dtype)
-        self.answer, self.search_draws = build(self.model), search_draws
-        self.judge = Judge(build(model), JUDGED_DRAWS)
-        self.begin(audited=True)
+        self.answer = build(self.model)
+        self.judge = Judge(build(model), JUDGED_DRAWS, query_cost)
+
+    def forget(self, keep_bytes: int = 0) -> None:
+        super().forget(keep_bytes)
+        self.fixed = [FixedNoise() for _ in range(self.search_draws)]
+        self.audited = PacedMemo(int(AT_ONCE / self.query_cost / self.search_draws))
+        self.published = PacedMemo(int(AT_ONCE / self.query_cost))
+        self.begin(audited=self.confirms_flips)
+
+    def memos(self) -> dict[str, Memo]:
+        return super().memos() | {"logits": self.audited, "published logits": self.published}
 
     def begin(self, audited: bool) -> None:
-        self.logits, self.confirms_flips = Memo(), audited
-        self.noises: list[Noise] = (
-            [FixedNoise() for _ in range(self.search_draws)] if audited else [Noise()]
-        )
+        self.logits, self.confirms_flips = self.audited if audited else self.published, audited
+        self.noises: list[Noise] = [*self.fixed] if audited else [Noise()]
 
     def _logits(self, sequences: list[bytes], keys: list[bytes]) -> Tensor:
         return self.answer(sequences, self.noises).mean(0)

@@ -68,6 +68,8 @@ class OnLogits(UntargetedClassification):  # type: ignore[misc]
 
 
 class StockEngine(Engine):
+    is_sequential = True
+
     def __init__(self, spec: AttackTexts, victim: Victim) -> None:
         self.settings = cast(StockRecipe, spec.attack)
         recipes = [name for name, each in vars(attack_recipes).items() if hasattr(each, "build")]
@@ -103,6 +105,6 @@ class StockEngine(Engine):
             result = attack.attack(text, label)
             won = isinstance(result, SuccessfulAttackResult)
             attempts.append(
-                Attempt(result.perturbed_result.attacked_text.text, result.num_queries, won)
+                Attempt(result.perturbed_result.attacked_text.text, int(result.num_queries), won)
             )
         return attempts

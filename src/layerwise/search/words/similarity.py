@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from layerwise.models.text import MeanEncoder
 from layerwise.search.engine import Ask, Search
-from layerwise.search.memo import Memo, keys_of
+from layerwise.search.memo import PacedMemo, keys_of
 from layerwise.search.words.draft import Draft
 from layerwise.search.words.recipe import Swaps
 
@@ -21,7 +21,7 @@ class Cosines:
     urgency = 1
 
     def __init__(self, encoder: MeanEncoder) -> None:
-        self.encoder, self.tokens, self.memo = encoder, encoder.tokens, Memo()
+        self.encoder, self.tokens, self.memo = encoder, encoder.tokens, PacedMemo()
 
     def __call__(self, pairs: list[tuple[bytes, bytes]]) -> list[float]:
         def compute(new: list[int]) -> Tensor:

@@ -6,8 +6,9 @@ import pandas as pd
 import torch
 
 from layerwise.models.images import Images
-from layerwise.runtime.clock import seconds_of
-from layerwise.runtime.console import progress
+from layerwise.runtime.clock import seconds_of, timing_on
+from layerwise.runtime.job import Job
+from layerwise.runtime.parts import in_parts
 from layerwise.specs.images import TimeEnsembles, TrainEnsemble
 from layerwise.train.ensembles.step import EnsembleStep
 from layerwise.train.replay import WARM_UP_STEPS
@@ -35,15 +36,15 @@ def warmed_up(spec: TrainEnsemble, data: Images) -> EnsembleStep:
     return step
 
 
-def time_ensembles(spec: TimeEnsembles, device: torch.device) -> pd.DataFrame:
-    rows = []
-    for method, run in progress(spec.runs.items(), "timing"):
-        step = warmed_up(run, Images.load(run.images, "train", device))
-        rows += [
-            (method, seconds_a_step(step, spec.steps) * step.batches.per_epoch)
-            for _ in range(REPEATS)
-        ]
-        # A step and its graphs refer to each other, and hold much of a GPU's memory.
-        del step
+def time_ensembles(spec: TimeEnsembles, job: Job, device: torch.device) -> pd.DataFrame:
+    def time_method(method: str) -> pd.DataFrame:
+        # The last step and its graphs refer to each other, and hold much of a GPU's memory.
         gc.collect()
-    return pd.DataFrame(rows, columns=["method", "epoch_seconds"])
+        run = spec.runs[method]
+        step = warmed_up(run, Images.load(run.images, "train", device))
+        seconds = [
+            seconds_a_step(step, spec.steps) * step.batches.per_epoch for _ in range(REPEATS)
+        ]
+        return pd.DataFrame({"method": method, "epoch_seconds": seconds})
+
+    return in_parts(job, timing_on(device), list(spec.runs), time_method)

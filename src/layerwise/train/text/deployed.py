@@ -17,7 +17,9 @@ def deploy(model: Classifier, defence: Defence, folder: Path, dtype: torch.dtype
     if not defence.search_draws:
         return Victim(model, dtype)
     answer = load_entry(f"{defence.entry.rpartition(':')[0]}:Answer")
-    return RandomisedVictim(model, dtype, partial(answer, defence, folder), defence.search_draws)
+    return RandomisedVictim(
+        model, dtype, partial(answer, defence, folder), defence.search_draws, defence.query_cost
+    )
 
 
 def load_deployed(run: Path, device: torch.device, dtype: torch.dtype) -> tuple[Classifier, Victim]:

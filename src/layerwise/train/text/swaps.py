@@ -7,7 +7,9 @@ from torch.nn import functional
 from layerwise.models.tokens import padded
 from layerwise.runtime.devices import mixed_precision
 from layerwise.runtime.parts import in_parts
+from layerwise.runtime.snapshots import Snapshot
 from layerwise.search.engine import Search, advance_together
+from layerwise.search.resume import saving_answers
 from layerwise.search.scores import margin_lost
 from layerwise.search.victim import Victim
 from layerwise.search.words.draft import Draft
@@ -48,9 +50,9 @@ def find_examples(task: Task, recipe: Recipe, rows: pd.DataFrame, epoch: int) ->
             Target(recipe, victim, margin_lost, *each)
             for each in zip(part["text"], part["label"], strict=True)
         )
-        return pd.DataFrame(
-            {"text": [each.text for each in advance_together([each.attack() for each in targets])]}
-        )
+        with saving_answers(Snapshot(task.job, "swaps", epoch * len(rows) + start), victim):
+            found = advance_together([each.attack() for each in targets])
+        return pd.DataFrame({"text": [each.text for each in found]})
 
     found = in_parts(
         task.job, f"searching, epoch {epoch + 1}", range(0, len(rows), TOGETHER), search

@@ -1,13 +1,13 @@
 """How long each defence takes to train and to answer."""
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 import torch
 
-from layerwise.runtime.clock import seconds_of
+from layerwise.runtime.clock import seconds_of, timing_on
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
 from layerwise.runtime.plugins import load_entry
@@ -36,12 +36,15 @@ def _time_once(
 
 
 def time_defences(spec: TimeDefences, job: Job, device: torch.device) -> pd.DataFrame:
-    def time_method(method: str) -> pd.DataFrame:
-        rows = []
-        # The first round warms the device up on a few texts.
-        for texts in (32, *[spec.texts] * spec.repeats):
-            with TemporaryDirectory(dir=job.checkpoints) as scratch:
-                rows.append(_time_once(spec.runs[method], texts, Path(scratch), device))
-        return pd.DataFrame(rows[1:]).assign(method=method)
+    def time(method: str, texts: int) -> dict[str, float]:
+        with TemporaryDirectory(dir=job.checkpoints) as scratch:
+            return _time_once(spec.runs[method], texts, Path(scratch), device)
 
-    return in_parts(job, "timing", list(spec.runs), time_method)
+    warm_up = cache(partial(time, texts=32))
+
+    def time_round(method: str) -> pd.DataFrame:
+        warm_up(method)
+        return pd.DataFrame([time(method, spec.texts)]).assign(method=method)
+
+    rounds = [method for method in spec.runs for _ in range(spec.repeats)]
+    return in_parts(job, timing_on(device), rounds, time_round)
