@@ -3,7 +3,22 @@
 #include <c10/core/StorageImpl.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 using namespace c10;
-static long (*ask)(char, long, long), events;
+extern "C" {
+int PyGILState_Ensure();
+void PyGILState_Release(int);
+void* PyErr_GetRaisedException();
+void PyErr_SetRaisedException(void*);
+}
+static long (*answer)(char, long, long), events;
+// Streams are also switched while an error leaves a backward pass, and the callback would eat it.
+static long ask(char question, long stream, long other) {
+  int lock = PyGILState_Ensure();
+  void* error = PyErr_GetRaisedException();
+  long result = answer(question, stream, other);
+  PyErr_SetRaisedException(error);
+  PyGILState_Release(lock);
+  return result;
+}
 static const Device gpu(kCUDA, 0);
 static Stream numbered(long id) { return Stream(Stream::UNSAFE, gpu, id); }
 struct Guard : impl::DeviceGuardImplInterface {
@@ -25,10 +40,12 @@ struct Guard : impl::DeviceGuardImplInterface {
 };
 struct Hooks : at::CUDAHooksInterface {
   bool isBuilt() const override { return true; }
+  long versionRuntimeCuDNN() const override { return 0; }
+  long versionCuDNN() const override { return 0; }
   bool hasPrimaryContext(DeviceIndex) const override { return true; }
 };
-extern "C" void install(decltype(ask) python) {
-  ask = python;
+extern "C" void install(decltype(answer) python) {
+  answer = python;
   new ((void*)&at::detail::getCUDAHooks()) Hooks();
   impl::DeviceGuardImplRegistrar(kCUDA, new Guard());
 }

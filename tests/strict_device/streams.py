@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import torch
 from torch.utils._mode_utils import no_dispatch
-from torch.utils._pytree import tree_leaves
+
+from strict_device.nested import leaves
 
 HERE = str(Path(__file__).parent)
 
@@ -86,7 +87,7 @@ class Graph:
         gpu.replays += 1
         with no_dispatch(), torch.no_grad():
             for op, args, kwargs, outputs in self.work:
-                for old, new in zip(outputs, tree_leaves(op(*args, **kwargs)), strict=True):
+                for old, new in zip(outputs, leaves(op(*args, **kwargs)), strict=True):
                     if isinstance(old, torch.Tensor) and not op._schema.is_mutable:
                         old.copy_(new)
 

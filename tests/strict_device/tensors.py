@@ -1,12 +1,13 @@
 """Tensors that say `cuda`, and the mode that has CPU kernels compute them."""
 
+import functools
 import weakref
 
 import torch
 from torch.utils._mode_utils import no_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map
 
+from strict_device.nested import leaves, mapped
 from strict_device.rules import CPU, CUDA, aten, check
 from strict_device.streams import Block, gpu, launch
 
@@ -60,20 +61,35 @@ class OnDevice(torch.Tensor):
         return self.held.data_ptr()
 
 
+@functools.cache
+def _outputs(op):
+    """The place and the name of each argument that `op` writes to."""
+    return [(at, each.name) for at, each in enumerate(op._schema.arguments) if each.is_write]
+
+
 def written(op, args, kwargs):
-    named = dict(zip((each.name for each in op._schema.arguments), args, strict=False)) | kwargs
-    changed = [named.get(each.name) for each in op._schema.arguments if each.is_write]
-    if op == aten.native_batch_norm.default and named["training"]:
-        changed += [named["running_mean"], named["running_var"]]
-    return [each for each in tree_leaves(changed) if isinstance(each, OnDevice)]
+    changed = [args[at] if at < len(args) else kwargs.get(name) for at, name in _outputs(op)]
+    if op == aten.native_batch_norm.default:
+        _, _, _, mean, variance, training, *_ = args
+        changed += [mean, variance] if training else []
+    return [each for each in leaves(changed) if isinstance(each, OnDevice)]
+
+
+def _is_own_element(tensor, indices, value):
+    shared = tensor.is_cuda and value.is_cuda and tensor.block is value.block
+    return shared and value.dim() == 0 and [each.dim() for each in indices] == [0]
 
 
 class Device(TorchDispatchMode):
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         if op == aten._pin_memory.default:
             return args[0].clone()
+        if op == aten.index_put_.default and _is_own_element(*args[:3]):
+            # `x[i] += 1`. On a card torch sees that the two share memory, and avoids this.
+            with self:
+                args = (*args[:2], args[2].clone(), *args[3:])
         kwargs = {name: value for name, value in (kwargs or {}).items() if name != "pin_memory"}
-        tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
+        tensors = [each for each in leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
         inputs = [each for each in tensors if isinstance(each, OnDevice)]
         target = args[0].device if op == aten.copy_.default else kwargs.get("device")
         if not inputs and (target is None or target.type != "cuda"):
@@ -91,7 +107,7 @@ class Device(TorchDispatchMode):
                 return value.held if value.is_cuda else value.clone() if graph else value
             return CPU if isinstance(value, torch.device) else value
 
-        plain = tree_map(unwrap, (args, kwargs))
+        plain = mapped(unwrap, (args, kwargs))
         result = op(*plain[0], **plain[1])
         if target == CPU:
             return result
@@ -102,14 +118,14 @@ class Device(TorchDispatchMode):
                 return value
             return known[id(value)] if id(value) in known else OnDevice(value)
 
-        wrapped = tree_map(wrap, result)
+        wrapped = mapped(wrap, result)
         for each in changed:
             if (each.shape, each.stride()) != (each.held.shape, each.held.stride()):
                 with no_dispatch():
                     torch._C._TensorBase.data.__set__(each, OnDevice(each.held))
         if not (op.is_view or torch.Tag.inplace_view in op.tags or op == aten._unsafe_view.default):
-            made = [each for each in tree_leaves(wrapped) if isinstance(each, OnDevice)]
+            made = [each for each in leaves(wrapped) if isinstance(each, OnDevice)]
             launch(op, inputs, changed + made)
             if graph:
-                graph.work.append((op, *plain, tree_leaves(result)))
+                graph.work.append((op, *plain, leaves(result)))
         return wrapped
