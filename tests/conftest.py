@@ -25,6 +25,15 @@ def world(tmp_path_factory):
     return folder
 
 
+def run_job(order, out, gpus=0):
+    """In this process."""
+    arguments = Namespace(
+        scripts=ROOT / "scripts", order=Path(order), out=out, threads=1, gpus=gpus, publish=[]
+    )
+    with mock.patch.dict(os.environ):
+        launch.run(arguments, json.loads(arguments.order.read_bytes()))
+
+
 class Lab:
     """Runs a study's jobs in this process, without Snakemake. Finished runs are reused."""
 
@@ -40,16 +49,7 @@ class Lab:
             run = plan.runs[folder]
             for upstream in run.upstream:
                 self.run(plan, upstream.folder)
-            arguments = Namespace(
-                scripts=ROOT / "scripts",
-                order=Path(run.order),
-                out=folder,
-                threads=1,
-                gpus=0,
-                publish=[],
-            )
-            with mock.patch.dict(os.environ):
-                launch.run(arguments, json.loads(arguments.order.read_bytes()))
+            run_job(run.order, folder)
         return folder
 
     def summary(self, plan, target):
