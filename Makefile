@@ -17,7 +17,7 @@ TEXTATTACK := .tools/textattack/installed-$(call stamp,envs/textattack.yaml)
 # An active .venv is about to be emptied, so the Python that it was made from builds the next.
 NEW_ENVIRONMENT = "$$($(PYTHON) -c 'import sys; print(sys._base_executable)')" -m venv --clear
 
-.PHONY: install demo test bench images reference textattack
+.PHONY: install demo test test-gpu bench images reference textattack
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all --quiet rules --config study=demo
@@ -32,6 +32,13 @@ test: $(INSTALLED) $(TEXTATTACK)
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The GPU tests on a real card in place of the stand-in, and then the timings that have targets.
+test-gpu: $(INSTALLED)
+	@$(BIN)/python -W ignore -c 'import sys, torch; torch.cuda.is_available() or sys.exit("make test-gpu needs a CUDA card, and torch finds none that it can use. `layerwise doctor` says why.")'
+	$(MAKE) textattack
+	LAYERWISE_TEST_DEVICE=cuda TORCH_DISABLE_NATIVE_JIT=1 $(BIN)/pytest tests/test_gpu_path.py
+	$(BIN)/python -m benchmarks.targets $(BENCH)
 
 # Under the allocator settings that jobs run with, for us and for the peers.
 bench: $(INSTALLED) $(TEXTATTACK)

@@ -5,12 +5,12 @@ import math
 import subprocess
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import pandas as pd
 import torch
 
 from benchmarks.studies import Bench
+from benchmarks.timing import FILE
 from layerwise.runtime.launch import collect_garbage_rarely
 from layerwise.runtime.start import best_device
 
@@ -29,7 +29,6 @@ GROUPS = [
     "images",
     "ensembles",
 ]
-FILE = Path("results/bench.csv")
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import statistics
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -12,6 +13,7 @@ import torch
 
 from layerwise.runtime.clock import seconds_of
 
+FILE = Path("results/bench.csv")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 ON_GPU = DEVICE.type == "cuda"
 
