@@ -12,4 +12,4 @@ def main(spec: RepresentTexts, job: Job) -> None:
     device = start_device(job)
     dtype = compute_dtype(spec.precision, device)
     model = Classifier.load(spec.classifier).to(device).frozen(dtype)
-    job.notes |= {"precision": str(dtype), **represent_texts(model, spec.texts, job.out)}
+    job.notes |= {"precision": str(dtype), **represent_texts(model, spec.texts, job)}
