@@ -90,7 +90,7 @@ def test_slurms_times_are_read(limit, minutes):
 )
 def test_the_tightest_limit_of_partition_account_and_qos_counts(monkeypatch, queue, expected):
     answers = {
-        "partition": "PartitionName=cpu Default=YES QoS=N/A MaxTime=2-00:00:00 MaxMemPerNode=64000\n"
+        "partition": "PartitionName=cpu Default=YES MaxTime=2-00:00:00 MaxMemPerNode=64000\n"
         "PartitionName=gpu Default=NO QoS=cards MaxTime=UNLIMITED MaxMemPerNode=UNLIMITED\n",
         "assoc": "|12:00:00|\nother|00:05:00|\n",
         "qos": "normal|\ncards|06:00:00\ndebug|00:30:00\n",

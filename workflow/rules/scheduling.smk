@@ -1,8 +1,5 @@
 # What each job asks for, which goes first, and which are tried again.
 
-import os
-import signal
-
 from snakemake.jobs import Job
 from snakemake.logging import logger
 
@@ -66,8 +63,7 @@ def restart_times(job):
     if latest and not site().is_local and latest.ending != "stopped" and latest.message:
         logger.error(f"layerwise: {latest.message}")
     if latest and latest.ending == "no_gpu":
-        # Snakemake's way to finish the running jobs and start no more.
-        os.kill(os.getpid(), signal.SIGTERM)
+        workflow.scheduler.keepgoing = False
     return job.attempt * RETRIES.allow_another(run, latest, job.rule.restart_times)
 
 
