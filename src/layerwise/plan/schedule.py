@@ -22,9 +22,9 @@ def pilots(runs: Collection[Run]) -> set[Path]:
             return 0
         return run.cost.minutes + max((soonest(each.folder) for each in run.upstream), default=0)
 
-    latest_first = sorted(
-        (run for run in runs if run.cost.gpu), key=lambda run: -soonest(run.folder)
-    )
+    # Names break ties alike for each kind, so that an attack's pilot reads the training's.
+    on_gpu = (run for run in runs if run.cost.gpu)
+    latest_first = sorted(on_gpu, key=lambda run: (-soonest(run.folder), run.folder.name))
     firsts = {(run.rule, run.cost.kind): run for run in latest_first}
     return {each.folder for run in firsts.values() for each in run.plan.closure([run.folder])}
 
