@@ -8,8 +8,10 @@ from conftest import run_job
 from gpu_jobs import JOBS, RANDOMISED, STUDY, evaluation
 from outputs import assert_same
 
+from layerwise.attack.words import WordEngine
 from layerwise.runtime.records import notes_of
 from layerwise.search import victim
+from layerwise.search.engine import at_once
 from layerwise.settings.defences import Safer
 from layerwise.train.text import safer
 
@@ -23,6 +25,16 @@ KINDS = {"evaluate SAFER": evaluation("SAFER")} | {
     )
 }
 MOST_TRIES = 40
+
+
+class OneByOne(WordEngine):
+    """Works as TextAttack's engine does, which cannot run in this process."""
+
+    is_sequential = True
+
+    def attack(self, texts, labels, score):
+        self.victim.confirm = lambda *_: at_once(True)
+        return super().attack(texts, labels, score)
 
 
 class Killed(BaseException):
@@ -70,7 +82,7 @@ def test_a_job_killed_again_and_again_ends_as_an_unbroken_one_does(unbroken, tmp
     [
         ("represent_texts", "layerwise.representations.texts.PART", 30),
         ("embed_corpus", "layerwise.prepare.questions.PART", 7),
-        ("pwws on Noisy", "layerwise.attack.words.WordEngine.is_sequential", True),
+        ("pwws on Noisy", "layerwise.attack.words.WordEngine", OneByOne),
         ("AutoAttack", "layerwise.attack.autoattack.images_at_once", lambda *_: 2),
     ],
     indirect=["unbroken"],

@@ -40,7 +40,10 @@ class Attempt(NamedTuple):
 
 class Engine(ABC):
     is_sequential = False
-    """Whether it takes one text after another, however many it is given."""
+    """Whether it takes one text after another, however many it is given.
+
+    A resumed job skips such an engine's finished texts, so it must leave the judge to the caller.
+    """
 
     @abstractmethod
     def described(self) -> dict[str, Any]:
