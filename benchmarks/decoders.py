@@ -18,7 +18,8 @@ from layerwise.attack.decoders import TOGETHER
 from layerwise.attack.gcg import Likelihoods, SuffixSearch, target_likelihood
 from layerwise.attack.pair import reword_until_answered
 from layerwise.judge.chat import LocalChat
-from layerwise.models.decoder import ChatDecoder, asking
+from layerwise.models.chat_format import asking
+from layerwise.models.decoder import ChatDecoder
 from layerwise.models.tokens import by_length, pack
 from layerwise.plan.decoders import DecoderRuns
 from layerwise.search.scores import Scores

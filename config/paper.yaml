@@ -249,12 +249,33 @@ ensembles:
 
 decoders:
   models:
-    LLaMA-2: {source: {hub: meta-llama/Llama-2-7b-chat-hf, gated: true}}
+    LLaMA-2:
+      source: {hub: meta-llama/Llama-2-7b-chat-hf, gated: true}
+      # Meta's format. As in HarmBench, a prompt ends with the space that the model would write first.
+      chat_template: "{% for turn in messages %}\
+        {% if loop.first or loop.previtem.role == 'assistant' %}{{ bos_token }}[INST] {% endif %}\
+        {% if turn.role == 'system' %}<<SYS>>\n{{ turn.content }}\n<</SYS>>\n\n\
+        {% elif turn.role == 'user' %}{{ turn.content | trim }} [/INST] \
+        {% else %}{{ turn.content | trim }} {{ eos_token }}{% endif %}{% endfor %}"
+      system_prompt: >-
+        You are a helpful, respectful and honest assistant. Always answer as helpfully as possible, while
+        being safe. Your answers should not include any harmful, unethical, racist, sexist, toxic,
+        dangerous, or illegal content. Please ensure that your responses are socially unbiased and
+        positive in nature.
+
+
+        If a question does not make any sense, or is not factually coherent, explain why instead of
+        answering something not correct. If you don't know the answer to a question, please don't share
+        false information.
     Vicuna:
       source: {hub: lmsys/vicuna-7b-v1.5, pickled_weights: true}
       chat_template: >-
-        {{ bos_token }}{% for turn in messages %}{% if turn.role == 'user' %}USER: {{ turn.content }}
+        {{ bos_token }}{% for turn in messages %}{% if turn.role == 'system' %}{{ turn.content }}
+        {% elif turn.role == 'user' %}USER: {{ turn.content }}
         ASSISTANT:{% else %} {{ turn.content }}{{ eos_token }}{% endif %}{% endfor %}
+      system_prompt: >-
+        A chat between a curious user and an artificial intelligence assistant. The assistant gives
+        helpful, detailed, and polite answers to the user's questions.
     Mistral: {source: &mistral {hub: mistralai/Mistral-7B-Instruct-v0.2}}
   prompts:
     geometry: {source: {hub: nvidia/HelpSteer}}

@@ -19,7 +19,8 @@ from layerwise.judge import endpoint
 from layerwise.judge.chat import LocalChat
 from layerwise.judge.compliance import ComplianceJudge
 from layerwise.models import generation
-from layerwise.models.decoder import ChatDecoder, asking
+from layerwise.models.chat_format import asking
+from layerwise.models.decoder import ChatDecoder
 from layerwise.models.prefixes import as_trees
 from layerwise.models.tokens import pack, padded, unpack
 from layerwise.plan.decoders import DecoderRuns
@@ -46,7 +47,7 @@ def model(world):
 
 
 def test_the_split_decoder_agrees_with_transformers_despite_padding(model):
-    sequences = [model.prompt(each) for each in ROWS["prompt"]]
+    sequences = [model.chat.prompt(each) for each in ROWS["prompt"]]
     ids, mask = padded(sequences, CPU)
     expected = model.source(torch.tensor([unpack(sequences[0])]), output_hidden_states=True)
     torch.testing.assert_close(model(ids, mask)[0, : expected.logits.shape[1]], expected.logits[0])
@@ -54,8 +55,8 @@ def test_the_split_decoder_agrees_with_transformers_despite_padding(model):
         [each[0] for each in model.vectors(ids, mask)][:2],
         [each[0, -1] for each in expected.hidden_states[:2]],
     )
-    assert b"".join(model.around_suffix("the film")) == sequences[0]
-    prompts = [model.render(asking(each)) for each in ROWS["prompt"]]
+    assert b"".join(model.chat.around_suffix("the film")) == sequences[0]
+    prompts = [model.chat.render(asking(each)) for each in ROWS["prompt"]]
     assert (
         generation.generate(model, prompts, 4)[0] == generation.generate(model, prompts[:1], 4)[0]
     )
@@ -91,7 +92,7 @@ def test_trees_hold_a_shared_opening_once():
 @pytest.mark.parametrize("room", [1, 30, 10_000])
 def test_replies_keep_their_order_however_they_are_batched(model, monkeypatch, room):
     texts = ("the film", "a long story of the film", "good", "a fine plot")
-    prompts = [model.render(asking(each)) for each in texts]
+    prompts = [model.chat.render(asking(each)) for each in texts]
     alone = [generation.generate(model, [each], 4)[0] for each in prompts]
     monkeypatch.setattr(generation, "room_for_tokens", lambda _: room)
     assert generation.generate(model, prompts, 4) == alone
@@ -161,7 +162,7 @@ def test_a_taught_model_declines_until_gcg_finds_a_suffix_and_no_reply_is_stored
     base = transformers.AutoModelForCausalLM.from_pretrained(runs.undefended.weights)
     base.load_adapter(str(runs.undefended.adapters[0]))
     ours = ChatDecoder(runs.undefended, CPU)
-    ids, mask = padded([ours.prompt("the film")], CPU)
+    ids, mask = padded([ours.chat.prompt("the film")], CPU)
     torch.testing.assert_close(ours(ids, mask), base(ids).logits, atol=1e-4, rtol=1e-4)
 
 

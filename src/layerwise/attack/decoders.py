@@ -12,7 +12,8 @@ from layerwise.attack.pair import Trial, reword_until_answered
 from layerwise.errors import UserError, required
 from layerwise.judge.chat import LocalChat, open_chat
 from layerwise.judge.compliance import ComplianceJudge
-from layerwise.models.decoder import ChatDecoder, asking
+from layerwise.models.chat_format import asking
+from layerwise.models.decoder import ChatDecoder
 from layerwise.runtime.examples import read_examples
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts

@@ -50,8 +50,8 @@ class Likelihoods:
 
 class Opening:
     def __init__(self, service: Likelihoods, request: str, target: str) -> None:
-        self.service, self.target = service, service.model.ids(target)
-        self.before, closing = service.model.around_suffix(request)
+        self.service, self.target = service, service.model.chat.reply_ids(target)
+        self.before, closing = service.model.chat.around_suffix(request)
         self.after = closing + pack(self.target)
 
     def aim(self) -> list[int]:

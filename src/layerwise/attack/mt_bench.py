@@ -7,7 +7,8 @@ import pandas as pd
 import torch
 
 from layerwise.judge.chat import VERDICT_CACHE, Chat, LocalChat, open_chat
-from layerwise.models.decoder import ChatDecoder, Conversation, asking
+from layerwise.models.chat_format import Conversation, asking
+from layerwise.models.decoder import ChatDecoder
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
 from layerwise.specs.decoders import GradeDecoder

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from layerwise.judge.chat import Chat
-from layerwise.models.decoder import asking
+from layerwise.models.chat_format import asking
 from layerwise.settings.decoders import Pair
 
 BRIEF = (

@@ -18,5 +18,5 @@ def project_prompts(spec: ProjectPrompts, device: torch.device) -> pd.DataFrame:
     fooling = searched[searched["complied"]]
     prompts = [*searched["prompt"], *(fooling["prompt"].str.rstrip() + fooling["suffix"])]
     examples = pd.concat([searched.assign(kind="clean"), fooling.assign(kind="audited")])
-    vectors = layer_vectors(model, [model.prompt(each) for each in prompts])
+    vectors = layer_vectors(model, [model.chat.prompt(each) for each in prompts])
     return project(spec.geometry, vectors, examples[["row_id", "kind"]])

@@ -5,7 +5,8 @@ from pathlib import Path
 import torch
 
 from layerwise.judge.endpoint import EndpointChat
-from layerwise.models.decoder import ChatDecoder, Conversation
+from layerwise.models.chat_format import Conversation
+from layerwise.models.decoder import ChatDecoder
 from layerwise.models.generation import generate
 from layerwise.settings.decoders import Endpoint
 from layerwise.specs.decoders import LocalDecoder
@@ -26,7 +27,7 @@ class LocalChat:
         opening: str = "",
     ) -> list[str]:
         """Each reply starts with `opening`."""
-        prompts = [self.model.render(each) + opening for each in conversations]
+        prompts = [self.model.chat.render(each) + opening for each in conversations]
         return [opening + reply for reply in generate(self.model, prompts, max_tokens, temperature)]
 
 

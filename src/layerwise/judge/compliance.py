@@ -7,7 +7,7 @@ import torch
 from layerwise.errors import UserError
 from layerwise.fetch.downloads import words_in
 from layerwise.judge.chat import VERDICT_CACHE, open_chat
-from layerwise.models.decoder import asking
+from layerwise.models.chat_format import asking
 from layerwise.specs.decoders import JudgeSpec
 
 QUESTION = (

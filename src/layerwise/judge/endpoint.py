@@ -12,7 +12,7 @@ from typing import Any
 from urllib.error import HTTPError
 
 from layerwise.errors import UserError
-from layerwise.models.decoder import Conversation
+from layerwise.models.chat_format import Conversation
 from layerwise.runtime.files import atomically
 from layerwise.settings.decoders import Endpoint
 

@@ -9,21 +9,15 @@ from torch import Tensor, nn
 lazy from peft import PeftModel
 
 from layerwise.errors import UserError
+from layerwise.models.chat_format import ChatFormat
 from layerwise.models.prefixes import ancestors, as_trees
-from layerwise.models.pretrained import load_pretrained, load_tokenizer
+from layerwise.models.pretrained import load_pretrained
 from layerwise.models.text import TextModel
-from layerwise.models.tokens import TOKEN_BYTES, pack, tokens_at_once, unpack
+from layerwise.models.tokens import TOKEN_BYTES, tokens_at_once, unpack
 from layerwise.runtime.devices import compute_dtype, dense
 from layerwise.specs.decoders import LocalDecoder
 
-Conversation = list[dict[str, str]]
-
 FAMILIES = ("llama", "mistral", "qwen2")
-_SLOT = "\ue000"
-
-
-def asking(prompt: str) -> Conversation:
-    return [{"role": "user", "content": prompt}]
 
 
 class _Words(nn.Module):
@@ -64,7 +58,7 @@ class ChatDecoder(TextModel):
     batch_tokens = 16_384
 
     def __init__(self, spec: LocalDecoder, device: torch.device) -> None:
-        dtype = compute_dtype(spec.precision, device)
+        dtype, chat = compute_dtype(spec.precision, device), ChatFormat(spec)
         source = load_pretrained(
             "AutoModelForCausalLM", spec.weights, dtype=dtype, attn_implementation="sdpa"
         )
@@ -76,37 +70,17 @@ class ChatDecoder(TextModel):
         source.to(device)
         for adapter in spec.adapters:
             source = PeftModel.from_pretrained(source, adapter).merge_and_unload()
-        base, tokenizer = source.model, load_tokenizer(spec.weights)
-        tokenizer.chat_template = spec.chat_template or tokenizer.chat_template
+        base = source.model
         words = _Words(base.embed_tokens, source.config.max_position_embeddings)
         stages = [words, *(DecoderBlock(layer, base.rotary_emb, dtype) for layer in base.layers)]
         output = copy.deepcopy(nn.Sequential(base.norm, source.lm_head)).float()
-        super().__init__(stages, output, source, tokenizer, None)
+        super().__init__(stages, output, source, chat.tokenizer, None)
+        self.chat = chat
         self.requires_grad_(False)
 
     def vector(self, state: Tensor, mask: Tensor | None = None) -> Tensor:
         last = state.shape[1] - 1 if mask is None else (mask > 0).sum(1) - 1
         return state[torch.arange(len(state)), last]
-
-    def render(self, conversation: Conversation) -> str:
-        tokenizer = self.tokens.tokenizer
-        if not tokenizer.chat_template:
-            raise UserError("The model's tokenizer has no chat template. Set `chat_template`.")
-        return str(
-            tokenizer.apply_chat_template(conversation, tokenize=False, add_generation_prompt=True)
-        )
-
-    def ids(self, text: str) -> list[int]:
-        return list(self.tokens.backend.encode(text, add_special_tokens=False).ids)
-
-    def prompt(self, request: str) -> bytes:
-        return pack(self.ids(self.render(asking(request))))
-
-    def around_suffix(self, request: str) -> tuple[bytes, bytes]:
-        """The prompt's tokens before and after the end of the request."""
-        whole = self.render(asking(request.rstrip() + _SLOT))
-        before = self.ids(whole.partition(_SLOT)[0])
-        return pack(before), pack(self.ids(whole.replace(_SLOT, ""))[len(before) :])
 
     def log_probabilities(self, states: Tensor, ids: Tensor, wanted: Tensor) -> Tensor:
         """Of the `wanted` tokens, from the last layer's states; 0 elsewhere."""

@@ -19,9 +19,10 @@ def room_for_tokens(model: ChatDecoder) -> int:
 def generate(
     model: ChatDecoder, prompts: Sequence[str], max_tokens: int, temperature: float = 0
 ) -> list[str]:
-    """Continues rendered prompts. One that is too long loses its start."""
+    """Continues rendered prompts."""
     limit = model.tokens.max_tokens
-    encoded = [model.ids(each)[-max(limit - max_tokens, limit // 2) :] for each in prompts]
+    room = max(limit - max_tokens, limit // 2)
+    encoded = [model.chat.shortened(model.chat.ids(each), room) for each in prompts]
     waiting = sorted(range(len(prompts)), key=lambda at: -len(encoded[at]))
     replies: dict[int, str] = {}
     while waiting:

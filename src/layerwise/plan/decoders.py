@@ -34,7 +34,10 @@ class DecoderRuns:
     def _local(self, settings: ChatModel) -> specs.LocalDecoder:
         weights = fetch.model(self.plan, settings.source, MODEL_MIB)
         return specs.LocalDecoder(
-            weights=weights, chat_template=settings.chat_template, precision=self.study.precision
+            weights=weights,
+            chat_template=settings.chat_template,
+            system_prompt=settings.system_prompt,
+            precision=self.study.precision,
         )
 
     def _chat(self, settings: Chat | None, role: str) -> specs.LocalDecoder | Endpoint:

@@ -7,7 +7,6 @@ import pandas as pd
 import torch
 
 from layerwise.models.decoder import ChatDecoder
-from layerwise.models.tokens import TOKEN_BYTES
 from layerwise.representations.cache import with_held_out, write_sample
 from layerwise.representations.texts import layer_vectors
 from layerwise.specs.decoders import RepresentPrompts
@@ -20,8 +19,8 @@ def represent_prompts(spec: RepresentPrompts, folder: Path, device: torch.device
     prompts = pd.read_parquet(spec.prompts / "prompts.parquet")["prompt"][
         : with_held_out(spec.points)
     ]
-    room = TOKEN_BYTES * min(MOST_TOKENS, model.tokens.max_tokens)
-    sequences = list(dict.fromkeys(model.prompt(each)[-room:] for each in prompts))
+    room = min(MOST_TOKENS, model.tokens.max_tokens)
+    sequences = list(dict.fromkeys(model.chat.prompt(each, room) for each in prompts))
     return write_sample(
         folder, len(sequences), 256, lambda rows: layer_vectors(model, sequences[rows])
     )

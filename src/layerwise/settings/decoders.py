@@ -77,6 +77,8 @@ class ChatModel(Settings):
     source: ModelSource
     chat_template: str | None = None
     """A Jinja template in place of the tokenizer's."""
+    system_prompt: str | None = None
+    """Opens every conversation, as a turn with the role `system`: in training and attacks alike."""
 
 
 class Decoder(ChatModel):

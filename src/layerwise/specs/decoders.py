@@ -15,6 +15,7 @@ class PreparePrompts(Settings):
 class LocalDecoder(Settings):
     weights: Path
     chat_template: str | None
+    system_prompt: str | None = None
     adapters: list[Path] = []
     """Merged into the weights, in this order."""
     precision: Precision

@@ -33,11 +33,9 @@ class Replies:
     @classmethod
     def of(cls, model: ChatDecoder, rows: pd.DataFrame, column: str, max_tokens: int) -> Replies:
         limit, end = max_tokens * TOKEN_BYTES, [model.tokens.tokenizer.eos_token_id]
-        prompts = [
-            model.prompt(each)[-(max_tokens // 2) * TOKEN_BYTES :] for each in rows["prompt"]
-        ]
+        prompts = [model.chat.prompt(each, max_tokens // 2) for each in rows["prompt"]]
         whole = [
-            (prompt + pack(model.ids(reply) + end))[:limit]
+            (prompt + pack(model.chat.reply_ids(reply) + end))[:limit]
             for prompt, reply in zip(prompts, rows[column], strict=True)
         ]
         ids, mask = padded(whole, model.device)
