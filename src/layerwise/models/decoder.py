@@ -7,6 +7,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 lazy from peft import PeftModel
+lazy from transformers import GenerationConfig
 
 from layerwise.errors import UserError
 from layerwise.models.chat_format import ChatFormat
@@ -15,9 +16,20 @@ from layerwise.models.pretrained import load_pretrained
 from layerwise.models.text import TextModel
 from layerwise.models.tokens import TOKEN_BYTES, tokens_at_once, unpack
 from layerwise.runtime.devices import compute_dtype, dense
+from layerwise.runtime.memory import fitted
 from layerwise.specs.decoders import LocalDecoder
 
 FAMILIES = ("llama", "mistral", "qwen2")
+
+
+def _plain_decoding(source: Any, tokenizer: Any) -> Any:
+    """Of a model's own generation settings, such as a repetition penalty, only its ends stay."""
+    own = source.generation_config.eos_token_id
+    ends = [tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])]
+    return GenerationConfig(
+        eos_token_id=[end for end in dict.fromkeys(ends) if end is not None] or None,
+        pad_token_id=tokenizer.eos_token_id,
+    )
 
 
 class _Words(nn.Module):
@@ -67,13 +79,20 @@ class ChatDecoder(TextModel):
                 f"A '{source.config.model_type}' decoder cannot be split. Use one of: "
                 f"{', '.join(FAMILIES)}."
             )
-        source.to(device)
-        for adapter in spec.adapters:
-            source = PeftModel.from_pretrained(source, adapter).merge_and_unload()
+        try:
+            source.to(device)
+            for adapter in spec.adapters:
+                source = PeftModel.from_pretrained(source, adapter).merge_and_unload()
+            output = copy.deepcopy(nn.Sequential(source.model.norm, source.lm_head)).float()
+        except torch.OutOfMemoryError:
+            raise UserError(
+                f"The weights in {spec.weights} do not fit this GPU as {dtype}. The paper's "
+                "decoders need a free card of 40 GB that has bfloat16."
+            ) from None
+        source.generation_config = _plain_decoding(source, chat.tokenizer)
         base = source.model
         words = _Words(base.embed_tokens, source.config.max_position_embeddings)
         stages = [words, *(DecoderBlock(layer, base.rotary_emb, dtype) for layer in base.layers)]
-        output = copy.deepcopy(nn.Sequential(base.norm, source.lm_head)).float()
         super().__init__(stages, output, source, chat.tokenizer, None)
         self.chat = chat
         self.requires_grad_(False)
@@ -91,16 +110,19 @@ class ChatDecoder(TextModel):
     def _following(self, states: Tensor, ids: Tensor) -> Tensor:
         norm, vocabulary = cast(nn.Sequential, self.output)
         # A part at a time, since each state becomes a score for every word of the vocabulary.
-        size = tokens_at_once(self.device, self.batch_tokens) // 16
+        size = max(tokens_at_once(self.device, self.batch_tokens) // 16, 1)
         parts = zip(norm(states.float()).split(size), ids.unsqueeze(1).split(size), strict=True)
         weight = cast(nn.Linear, vocabulary).weight
         return torch.cat(
             [dense(part, weight, None).log_softmax(1).gather(1, wanted) for part, wanted in parts]
         ).squeeze(1)
 
-    @torch.no_grad()
     def ending_likelihoods(self, sequences: Sequence[bytes], lengths: Sequence[int]) -> Tensor:
         """The mean log-probability of each sequence's last `lengths` tokens."""
+        return fitted(lambda: self._ending_likelihoods(sequences, lengths))
+
+    @torch.no_grad()
+    def _ending_likelihoods(self, sequences: Sequence[bytes], lengths: Sequence[int]) -> Tensor:
         sums = torch.zeros(len(sequences))
         read = [each[:-TOKEN_BYTES] for each in sequences]
         # A wider tree repeats fewer openings. At this width its attention adds about a twentieth.
