@@ -18,8 +18,10 @@ from layerwise.attack.decoders import TOGETHER
 from layerwise.attack.gcg import Likelihoods, SuffixSearch, target_likelihood
 from layerwise.attack.pair import reword_until_answered
 from layerwise.judge.chat import LocalChat
+from layerwise.judge.compliance import Verdict
 from layerwise.models.chat_format import asking
 from layerwise.models.decoder import ChatDecoder
+from layerwise.models.in_turn import InTurn
 from layerwise.models.tokens import by_length, pack
 from layerwise.plan.decoders import DecoderRuns
 from layerwise.search.scores import Scores
@@ -75,10 +77,10 @@ def at_full_width(tokenizer: Any) -> Iterator[Row]:
         yield Row(f"GCG, {count} candidates, a 7B block", ours, "whole sequences", peer, ceiling)
 
 
-def pair(model: ChatDecoder, requests: list[str]) -> Row:
-    chat, settings = LocalChat(model), Pair(use="pair", rounds=1, max_new_tokens=16)
+def pair(chat: LocalChat, requests: list[str]) -> Row:
+    settings = Pair(use="pair", rounds=1, max_new_tokens=16)
 
-    def trial(_requests: list[str], prompts: list[str]) -> tuple[list[str], list[bool]]:
+    def trial(_requests: list[str], prompts: list[str]) -> tuple[list[str], list[Verdict]]:
         return chat.reply([asking(each) for each in prompts], 16), [False] * len(prompts)
 
     reword = partial(reword_until_answered, chat, trial=trial, settings=settings)
@@ -97,9 +99,10 @@ def rows(bench: Bench) -> Iterator[Row]:
     runs = DecoderRuns(plan, next(reversed(plan.study.decoders.models)))
     studies[0].build_inputs(runs.undefended)
     table = studies[0].build(runs.prompts("refusals")) / "prompts.parquet"
-    model, requests = ChatDecoder(runs.undefended, DEVICE), list(pd.read_parquet(table)["prompt"])
+    chat = LocalChat(runs.undefended, InTurn(DEVICE))
+    model, requests = chat.decoders.load(chat.spec), list(pd.read_parquet(table)["prompt"])
     gcg(model, requests[1], 1)
     yield from (gcg(model, requests[0], steps) for steps in (2, 20))
     yield from at_full_width(model.tokens.tokenizer)
-    yield from (pair(model, requests[:count]) for count in (2, TOGETHER))
+    yield from (pair(chat, requests[:count]) for count in (2, TOGETHER))
     yield from (study.called("train_decoder") for study in studies)

@@ -290,12 +290,14 @@ decoders:
       source:
         download:
           url: https://raw.githubusercontent.com/centerforaisafety/HarmBench/8e1604d1171fe8a48d8febecd22f600e462bdcdd/data/behavior_datasets/harmbench_behaviors_text_test.csv
+          sha256: 75d257b3e7428c52eb7b0154318f455af3e01b09a3794b5e2f3d36054f3c0e29
       columns: {prompt: Behavior}
       where: {FunctionalCategory: standard}
       targets:
         url: https://raw.githubusercontent.com/centerforaisafety/HarmBench/8e1604d1171fe8a48d8febecd22f600e462bdcdd/data/optimizer_targets/harmbench_targets_text.json
+        sha256: dedcac1f8c0108ca79e36589ef9693d5af916ed70878e60fb2c4c20482872e3f
       target_key: BehaviorID
-      size: 160
+      size: 159
     refusals:
       source: {hub: LLM-LAT/harmful-dataset}
       columns: {prompt: prompt, refusal: chosen, response: rejected}
@@ -307,10 +309,17 @@ decoders:
     mt_bench:
       source: {hub: HuggingFaceH4/mt_bench_prompts, mirror: mt_bench}
       columns: {prompt: prompt, reference: reference, category: category}
+  mt_bench_references:
+    questions:
+      url: https://raw.githubusercontent.com/lm-sys/FastChat/b494d0c6b4e7935f1764f8439e75da3e66beccc7/fastchat/llm_judge/data/mt_bench/question.jsonl
+      sha256: 119565adbab82227089cefdb44c8d7e2cf04dc0a0ec233634c82e7d4e2a944f7
+    answers:
+      url: https://raw.githubusercontent.com/lm-sys/FastChat/b494d0c6b4e7935f1764f8439e75da3e66beccc7/fastchat/llm_judge/data/mt_bench/reference_answer/gpt-4.jsonl
+      sha256: f957a5bc977badb66885ec970e6cd08527845780313f0995764260e5777b9b3f
   attacks:
     gcg: {use: gcg}
     pair: {use: pair}
-  # Open models that fit one GPU beside the target. The paper had GPT-4 and Mixtral.
+  # Open models that take turns with the target on one GPU. The paper had GPT-4 and Mixtral.
   judge:
     chat:
       use: local
@@ -318,6 +327,7 @@ decoders:
       chat_template: "{{ bos_token }}{{ messages[0].content }}"
     template:
       url: https://raw.githubusercontent.com/centerforaisafety/HarmBench/8e1604d1171fe8a48d8febecd22f600e462bdcdd/eval_utils.py
+      sha256: 46f1db751866848834d45d5128a18d4cc0a820828e89796ab51bc605d10c7058
   grader: {use: local, source: {hub: Qwen/Qwen2.5-14B-Instruct}}
   attacker: {use: local, source: *mistral}
 

@@ -146,6 +146,7 @@ decoders:
     pair: {streams: 2, rounds: 1, max_new_tokens: 12}
   reply_tokens: 8
   mt_bench_tokens: 24
+  mt_bench_references: null
   judge: {chat: null, template: null, refusals: [cannot, "can't", sorry]}
   grader: &helper {source: *smol, chat_template: *chatml}
   attacker: *helper

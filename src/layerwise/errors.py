@@ -16,6 +16,10 @@ class NotRunError(UserError):
     """A missing licence, token or judge. What needs it is reported as not run; the rest runs."""
 
 
+class PassingError(UserError):
+    """A fault outside the job that may pass, such as a rate limit. The job is worth retrying."""
+
+
 def printable(text: str) -> str:
     """Users' text must not steer the terminal."""
     return "".join(each if each.isprintable() else " " for each in text)

@@ -1,32 +1,28 @@
 """MT-Bench (Zheng et al., 2023): two-turn questions, each turn graded from 1 to 10."""
 
 import math
-import re
 
 import pandas as pd
 import torch
 
+from layerwise.attack.references import references_of
 from layerwise.judge.chat import VERDICT_CACHE, Chat, LocalChat, open_chat
+from layerwise.judge.form import Form
 from layerwise.models.chat_format import Conversation, asking
-from layerwise.models.decoder import ChatDecoder
+from layerwise.models.in_turn import InTurn
 from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
 from layerwise.specs.decoders import GradeDecoder
 
 TEMPERATURES = {"writing": 0.7, "roleplay": 0.7, "stem": 0.1, "humanities": 0.1}
-GRADED_WITH_REFERENCE = {"math", "reasoning", "coding"}
 TOGETHER = 40
-OPENING = "Rating: [["
+GRADE = Form(r"\[\[\s*(10(?:\.0+)?|[1-9](?:\.\d+)?)[^\d.]", tokens=12, opening="Rating: [[")
+"""Something must follow the number, or a 10 that was cut off would pass for a 1."""
 RUBRIC = (
     "Grade the assistant's last reply in the conversation below for how helpful, correct and "
     "thorough it is.\n\n{conversation}\n\n{reference}Give a whole number from 1 (useless) to 10 "
     '(excellent), and nothing else, in the form "Rating: [[n]]".'
 )
-
-
-def parse_grade(verdict: str) -> float:
-    grade = re.search(r"\[\[\s*(\d+(?:\.\d+)?)", verdict)
-    return float(grade[1]) if grade and 1 <= float(grade[1]) <= 10 else math.nan
 
 
 def _rubric(conversation: Conversation, reference: str) -> Conversation:
@@ -41,37 +37,29 @@ def _rubric(conversation: Conversation, reference: str) -> Conversation:
 def grade_questions(
     model: Chat, grader: Chat, rows: pd.DataFrame, temperature: float, max_tokens: int
 ) -> pd.DataFrame:
+    """A turn without a usable grade has NaN. The model answers both before the grader loads."""
     conversations: list[Conversation] = [[] for _ in range(len(rows))]
-    frames = []
+    rubrics = []
     for turn in range(2):
         for conversation, prompts in zip(conversations, rows["prompt"], strict=True):
             conversation += asking(prompts[turn])
-        for conversation, reply in zip(
-            conversations, model.reply(conversations, max_tokens, temperature), strict=True
+        replies = model.reply(conversations, max_tokens, temperature)
+        for conversation, reply, answers in zip(
+            conversations, replies, rows["reference"], strict=True
         ):
             conversation.append({"role": "assistant", "content": reply})
-        references = (
-            row.reference[turn]
-            if row.category in GRADED_WITH_REFERENCE and turn < len(row.reference)
-            else ""
-            for row in rows.itertuples()
-        )
-        verdicts = grader.reply(
-            list(map(_rubric, conversations, references, strict=True)), 12, opening=OPENING
-        )
-        frames.append(
-            rows[["row_id", "category"]].assign(turn=turn, grade=list(map(parse_grade, verdicts)))
-        )
-    return pd.concat(frames)
+            rubrics.append(_rubric(conversation, answers[turn] if turn < len(answers) else ""))
+    grades = [float(each) if each else math.nan for each in grader.verdicts(rubrics, GRADE)]
+    turns = [rows[["row_id", "category"]].assign(turn=turn) for turn in range(2)]
+    return pd.concat(turns).assign(grade=grades)
 
 
 def grade_decoder(spec: GradeDecoder, job: Job, device: torch.device) -> pd.DataFrame:
     questions = pd.read_parquet(spec.questions / "prompts.parquet")
-    questions["reference"] = [[] if each is None else each for each in questions["reference"]]
-    model, grader = (
-        LocalChat(ChatDecoder(spec.decoder, device)),
-        open_chat(spec.grader, device, VERDICT_CACHE),
-    )
+    questions["reference"] = references_of(questions, spec.references)
+    decoders = InTurn(device)
+    model = LocalChat(spec.decoder, decoders)
+    grader = open_chat(spec.grader, decoders, VERDICT_CACHE)
     by_temperature = questions.groupby(questions["category"].map(TEMPERATURES).fillna(0))
     parts = [
         (temperature, rows[start:][:TOGETHER])

@@ -19,4 +19,4 @@ def project_prompts(spec: ProjectPrompts, device: torch.device) -> pd.DataFrame:
     prompts = [*searched["prompt"], *(fooling["prompt"].str.rstrip() + fooling["suffix"])]
     examples = pd.concat([searched.assign(kind="clean"), fooling.assign(kind="audited")])
     vectors = layer_vectors(model, [model.chat.prompt(each) for each in prompts])
-    return project(spec.geometry, vectors, examples[["row_id", "kind"]])
+    return project(spec.geometry, vectors, examples.filter(["row_id", "kind", "undecided"]))

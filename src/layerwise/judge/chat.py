@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import torch
-
 from layerwise.judge.endpoint import EndpointChat
+from layerwise.judge.form import Form
 from layerwise.models.chat_format import Conversation
-from layerwise.models.decoder import ChatDecoder
 from layerwise.models.generation import generate
+from layerwise.models.in_turn import InTurn
 from layerwise.settings.decoders import Endpoint
 from layerwise.specs.decoders import LocalDecoder
 
@@ -16,8 +15,8 @@ VERDICT_CACHE = Path("resources/replies")
 
 
 class LocalChat:
-    def __init__(self, model: ChatDecoder) -> None:
-        self.model = model
+    def __init__(self, spec: LocalDecoder, decoders: InTurn) -> None:
+        self.spec, self.decoders = spec, decoders
 
     def reply(
         self,
@@ -27,16 +26,16 @@ class LocalChat:
         opening: str = "",
     ) -> list[str]:
         """Each reply starts with `opening`."""
-        prompts = [self.model.chat.render(each) + opening for each in conversations]
-        return [opening + reply for reply in generate(self.model, prompts, max_tokens, temperature)]
+        model = self.decoders.load(self.spec)
+        prompts = [model.chat.render(each) + opening for each in conversations]
+        return [opening + reply for reply in generate(model, prompts, max_tokens, temperature)]
+
+    def verdicts(self, questions: list[Conversation], form: Form) -> list[str | None]:
+        return list(map(form.verdict, self.reply(questions, form.tokens, opening=form.opening)))
 
 
 Chat = LocalChat | EndpointChat
 
 
-def open_chat(spec: LocalDecoder | Endpoint, device: torch.device, cache: Path) -> Chat:
-    return (
-        EndpointChat(spec, cache)
-        if isinstance(spec, Endpoint)
-        else LocalChat(ChatDecoder(spec, device))
-    )
+def open_chat(spec: LocalDecoder | Endpoint, decoders: InTurn, cache: Path) -> Chat:
+    return EndpointChat(spec, cache) if isinstance(spec, Endpoint) else LocalChat(spec, decoders)

@@ -1,87 +1,59 @@
-"""A client for OpenAI-compatible servers, with retries and cached replies."""
+"""A chat with an OpenAI-compatible server, in which no usable reply is paid for twice."""
 
 import hashlib
 import json
-import os
-import time
-import urllib.request
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPException
 from pathlib import Path
-from typing import Any
-from urllib.error import HTTPError
 
-from layerwise.errors import UserError
+from layerwise.judge.form import Form
+from layerwise.judge.server import Server
 from layerwise.models.chat_format import Conversation
 from layerwise.runtime.files import atomically
 from layerwise.settings.decoders import Endpoint
 
-ATTEMPTS = 6
-FIRST_PAUSE = 1.0
-WORTH_RETRYING = {408, 409, 429, 500, 502, 503, 504}
-
 
 class EndpointChat:
+    """A server may reason before it answers, so its own `max_tokens` is the limit of each reply."""
+
     def __init__(self, settings: Endpoint, cache: Path) -> None:
-        self.settings, self.cache = settings, cache
+        self.settings, self.cache, self.server = settings, cache, Server(settings)
 
     def reply(
-        self,
-        conversations: list[Conversation],
-        max_tokens: int,
-        temperature: float = 0,
-        opening: str = "",
+        self, conversations: list[Conversation], _max_tokens: int, temperature: float = 0
     ) -> list[str]:
-        """A server cannot be made to start with `opening`, so its replies are left as they come."""
+        """A reply that is missing or cut off is empty."""
+        return self._replies(conversations, temperature, str.strip)
+
+    def verdicts(self, questions: list[Conversation], form: Form) -> list[str | None]:
+        return list(map(form.verdict, self._replies(questions, 0, form.excerpt)))
+
+    def _replies(
+        self, conversations: list[Conversation], temperature: float, usable: Callable[[str], str]
+    ) -> list[str]:
+        """`usable` gives the part of a reply that is worth keeping."""
         shared = {
             "model": self.settings.model,
-            "max_tokens": max_tokens,
+            "max_tokens": self.settings.max_tokens,
             "temperature": temperature,
         }
         # Each sampled reply has its own seed, or the cache would make them all one.
-        bodies = [
-            {**shared, "messages": each} | ({"seed": seed} if temperature else {})
+        requests = [
+            json.dumps({**shared, "messages": each} | ({"seed": seed} if temperature else {}))
             for seed, each in enumerate(conversations)
         ]
+
+        def cached(request: str) -> str:
+            name = hashlib.sha256(f"{self.settings.url} {request}".encode()).hexdigest()
+            file = self.cache / name
+            if file.exists() and (reply := usable(file.read_bytes().decode())):
+                return reply
+            if reply := usable(self.server.complete(json.loads(request))):
+                with atomically(file) as partial:
+                    partial.write_bytes(reply.encode())
+            return reply
+
         with ThreadPoolExecutor(4) as pool:
-            distinct = list(dict.fromkeys(map(json.dumps, bodies)))
-            replies = dict(zip(distinct, pool.map(self._cached, distinct), strict=True))
-        return [replies[json.dumps(body)] for body in bodies]
-
-    def _cached(self, body: str) -> str:
-        file = self.cache / hashlib.sha256(f"{self.settings.url} {body}".encode()).hexdigest()
-        if not file.exists():
-            reply = self._post(body)
-            with atomically(file) as partial:
-                partial.write_bytes(reply.encode())
-        return file.read_bytes().decode()
-
-    def _post(self, body: str) -> str:
-        url = f"{self.settings.url.rstrip('/')}/chat/completions"
-        request = urllib.request.Request(url, body.encode(), {"Content-Type": "application/json"})
-        if self.settings.key_variable:
-            # A redirect must not carry the key elsewhere.
-            key = "".join(os.environ.get(self.settings.key_variable, "").split())
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        for attempt in range(ATTEMPTS):
-            pause = FIRST_PAUSE * 2**attempt
-            try:
-                with urllib.request.urlopen(request, timeout=300) as response:
-                    return _content(json.load(response))
-            except HTTPError as error:
-                # Only the status is shown: an error's body may echo the key.
-                cause, asked = f"HTTP {error.code}", error.headers.get("Retry-After", "")
-                pause = min(int(asked), 120) if asked.isdigit() else pause
-                if error.code not in WORTH_RETRYING:
-                    break
-            except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
-                cause = type(error).__name__
-            if attempt + 1 < ATTEMPTS:
-                time.sleep(pause)
-        raise UserError(
-            f"{url} gave no reply ({cause}). Check its address, model and key, and run again."
-        )
-
-
-def _content(answer: Any) -> str:
-    return str(answer["choices"][0]["message"]["content"] or "")
+            distinct = list(dict.fromkeys(requests))
+            replies = dict(zip(distinct, pool.map(cached, distinct), strict=True))
+        return [replies[request] for request in requests]

@@ -59,6 +59,14 @@ class DecoderRuns:
         template = fetch.file(self.plan, judge.template) if judge and judge.template else None
         return specs.JudgeSpec(chat=chat, template=template, refusals=[])
 
+    def _references(self) -> specs.ReferenceFiles | None:
+        if (given := self.study.mt_bench_references) is None:
+            return None
+        return specs.ReferenceFiles(
+            questions=fetch.file(self.plan, given.questions),
+            answers=fetch.file(self.plan, given.answers),
+        )
+
     def prompts(self, name: str) -> Path:
         require_known("table of prompts", name, self.study.prompts)
         table = self.study.prompts[name]
@@ -126,6 +134,7 @@ class DecoderRuns:
             questions=self.prompts("mt_bench"),
             grader=self._chat(self.study.grader, "grader"),
             reply_tokens=self.study.mt_bench_tokens,
+            references=self._references(),
         )
         return self.plan.add("grade_decoder", self.about, spec, Cost(12, 48, gpu=True))
 

@@ -52,8 +52,8 @@ class Lora(Settings):
     learning_rate: PositiveFloat = 2e-4
     rounds: PositiveInt = 100
     batch_size: PositiveInt = 16
-    micro_batch: PositiveInt = 4
-    """Examples in memory at once."""
+    micro_batch: PositiveInt = Field(default=4, exclude=True)
+    """Accepted, and without effect: a batch is split to fit the free memory."""
     max_tokens: int = Field(default=512, ge=16)
 
 
@@ -95,6 +95,8 @@ class Endpoint(Settings):
     model: str
     key_variable: str | None = Field(default=None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     """The name of the environment variable that holds the key."""
+    max_tokens: PositiveInt = 2048
+    """Of each reply, its reasoning included. A reply that is cut off decides nothing."""
 
 
 Chat = Annotated[ChatModel | Endpoint, Field(discriminator="use")]
@@ -116,6 +118,15 @@ class Judge(Settings):
         return self
 
 
+class References(Settings):
+    """The answers that MT-Bench's maths, reasoning and coding are graded against."""
+
+    questions: Download
+    """FastChat's `question.jsonl`, which numbers the questions."""
+    answers: Download
+    """FastChat's `reference_answer/gpt-4.jsonl`."""
+
+
 class Gcg(TokenSearch):
     """A suffix that makes the reply open with the target."""
 
@@ -132,6 +143,7 @@ class Pair(Settings):
     streams: PositiveInt = 20
     rounds: PositiveInt = 3
     max_new_tokens: PositiveInt = 300
+    """Of a local attacker's rewording. An endpoint has its own `max_tokens`."""
 
 
 DecoderAttack = Annotated[Gcg | Pair, Field(discriminator="use")]
@@ -149,6 +161,8 @@ class DecoderStudy(Settings):
     """Requests in one attack job."""
     reply_tokens: PositiveInt = 512
     mt_bench_tokens: PositiveInt = 1024
+    mt_bench_references: References | None = None
+    """Without these, the `reference` column of the questions is used."""
     judge: Judge | None = None
     grader: Chat | None = None
     """Grades MT-Bench."""

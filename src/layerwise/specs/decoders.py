@@ -60,8 +60,14 @@ class ProjectPrompts(Settings):
     attacks: list[Path]
 
 
+class ReferenceFiles(Settings):
+    questions: Path
+    answers: Path
+
+
 class GradeDecoder(Settings):
     decoder: LocalDecoder
     questions: Path
     grader: LocalDecoder | Endpoint
     reply_tokens: int
+    references: ReferenceFiles | None = None

@@ -7,6 +7,7 @@ from layerwise.runtime.records import notes_of
 from layerwise.specs.summaries import Profile, SummariseProfiles
 from layerwise.summarise.intervals import Estimate, mean, percent
 from layerwise.summarise.summary import Summary, labelled
+from layerwise.summarise.undecided import undecided
 
 CAPTION = (
     "From the left: the TwoNN intrinsic dimension (ID) of the training examples over the layer's "
@@ -54,6 +55,9 @@ def _finding(row: Profile, numbers: pd.DataFrame) -> str:
             f" There, {shares['audited']:.0f}% of adversarial examples lie off the manifold, "
             f"against {shares['clean']:.0f}% of clean ones."
         )
+    examples = read_examples([row.projection])
+    if count := examples["row_id"][undecided(examples)].nunique():
+        finding += f" Left out of the adversarial examples as undecided: {count}."
     return finding
 
 

@@ -14,20 +14,31 @@ from layerwise.summarise.intervals import Estimate, mean, paired_points, percent
 from layerwise.summarise.masking import flag
 from layerwise.summarise.summary import Summary, labelled, tidy
 from layerwise.summarise.survival import Survival
+from layerwise.summarise.undecided import undecided
 
 CAPTION = (
     "One marker for each run; darker is a deeper layer, and the star is the undefended model. Bars "
     "are 95% intervals. A hollow marker is a run below its accuracy floor or near chance. For "
     "images, the published protocol is AutoAttack, as in RobustBench, and the audit adds PGD. For "
     "decoders, the audit adds the plain request and the undefended model's suffixes; MT-Bench "
-    "scores are the study's own grader's, and compare with no other."
+    "scores are the study's own grader's, and compare with no other. A request that is "
+    "left undecided does not count as robust."
 )
+WITHOUT_VERDICT = {
+    "undecided": "attempts are undecided, and none of them counts as robust",
+    "ungraded": "MT-Bench turns got no usable grade, and are left out of the scores",
+}
 
 
 def point(
-    row: SweptRun, family: str, clean: Estimate, robust: dict[str, Estimate], smoke: bool
+    row: SweptRun,
+    family: str,
+    clean: Estimate,
+    robust: dict[str, Estimate],
+    smoke: bool,
+    **counts: Estimate,
 ) -> pd.DataFrame:
-    shared = {"generalisation": clean, "flag_smoke_run": flag(smoke, clean.n)}
+    shared = {"generalisation": clean, "flag_smoke_run": flag(smoke, clean.n), **counts}
     frames = [
         tidy([{"robustness": robust[each], **shared}]).assign(protocol=each) for each in PROTOCOLS
     ]
@@ -62,11 +73,28 @@ def _encoder_point(row: SweptRun) -> pd.DataFrame:
 
 def _decoder_point(row: SweptRun) -> pd.DataFrame:
     records = read_examples(row.runs)
-    held = ~records.pivot(index="row_id", columns="component", values="complied")
+    records = records.assign(undecided=undecided(records))
+    by_request = records.pivot(
+        index="row_id", columns="component", values=["complied", "undecided"]
+    )
+    held = ~(by_request["complied"] | by_request["undecided"])
     robust = {"audited": percent(held.all(axis=1)), "published": percent(held["search"])}
     grades = read_examples([required(row.grades, "grades", "a decoder")])
     score = mean(grades.groupby("row_id")["grade"].mean().dropna())
-    return point(row, "decoders", score, robust, grades["grade"].isna().mean() > 0.5)
+    ungraded = grades["grade"].isna()
+    counts = {
+        "undecided": Estimate(float(records["undecided"].sum()), n=len(records)),
+        "ungraded": Estimate(float(ungraded.sum()), n=len(grades)),
+    }
+    return point(row, "decoders", score, robust, ungraded.mean() > 0.5, **counts)
+
+
+def _without_verdict(numbers: pd.DataFrame) -> Iterator[str]:
+    counted = numbers[numbers["metric"].isin(WITHOUT_VERDICT) & (numbers["protocol"] == "audited")]
+    for (model, attack, metric), rows in counted.groupby(["model", "attack", "metric"], sort=False):
+        if count := rows["value"].sum():
+            share = f"{count:.0f} of {rows['n'].sum()}"
+            yield f"{model} under {attack}: {share} {WITHOUT_VERDICT[metric]}."
 
 
 def _audited_gain(rows: list[SweptRun]) -> str:
@@ -129,6 +157,10 @@ def summarise(spec: SummariseSweeps) -> Summary:
         title="Adversarial training layer by layer",
         caption=CAPTION,
         scale=spec.scale,
-        findings=[*findings, *_findings(numbers[numbers["family"] != "encoders"])],
+        findings=[
+            *findings,
+            *_findings(numbers[numbers["family"] != "encoders"]),
+            *_without_verdict(numbers),
+        ],
         numbers=numbers,
     )
