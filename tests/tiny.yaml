@@ -93,7 +93,7 @@ decoders:
   models:
     TinyChat:
       source: {path: WORLD/decoder}
-      taught: &lessons {rank: 8, learning_rate: 0.02, rounds: 25, batch_size: 8, micro_batch: 8, model_steps: 1}
+      taught: &lessons {rank: 8, learning_rate: 0.02, rounds: 25, batch_size: 8, model_steps: 1}
   prompts:
     geometry: {source: {hub: made-up/reviews}, columns: {prompt: text}}
     benign:
@@ -108,7 +108,7 @@ decoders:
     mt_bench:
       source: {hub: made-up/mt_bench}
       columns: {prompt: prompt, reference: reference, category: category}
-  training: {<<: *lessons, rounds: 3, adversary_steps: 2, micro_batch: 2}
+  training: {<<: *lessons, rounds: 3, adversary_steps: 2}
   attacks:
     gcg: {use: gcg, tokens: 3, steps: 8, candidates: 24, top_k: 16}
     pair: {use: pair, streams: 2, rounds: 2, max_new_tokens: 3}
