@@ -12,10 +12,17 @@ from layerwise.errors import UserError
 from layerwise.models.cnns import Standardise
 from layerwise.models.ensemble import load_ensemble
 from layerwise.models.split import SplitModel, Stage
-from layerwise.runtime.records import read_record
+from layerwise.runtime.records import RECORD, read_record
 lazy from layerwise.models.pretrained import load_pretrained
 
 PROBE = "probe.safetensors"
+IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+
+
+def _is_original_deit(folder: Path) -> bool:
+    """It was trained on ImageNet's statistics, but the converter to `transformers` writes ViT's."""
+    source = read_record(folder)["settings"]["source"] if (folder / RECORD).is_file() else {}
+    return str(source.get("hub")).startswith("facebook/deit-")
 
 
 class Patches(nn.Module):
@@ -39,7 +46,9 @@ class VisionTransformer(SplitModel):
         preprocessor = folder / "preprocessor_config.json"
         if source.config.model_type not in ("vit", "deit") or not preprocessor.is_file():
             raise UserError(f"{folder} must hold a ViT or DeiT with its {preprocessor.name}.")
-        statistics = json.loads(preprocessor.read_bytes())
+        statistics = (
+            IMAGENET if _is_original_deit(folder) else json.loads(preprocessor.read_bytes())
+        )
         standardise = Standardise(statistics["image_mean"], statistics["image_std"])
         patches = Patches(source.embeddings, standardise, input_size)
         probe = nn.Linear(source.config.hidden_size, classes)
