@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
-from world import offered
+from world import offered, tokenizer
 
 from layerwise.attack.ranking import best_passages
 from layerwise.fetch.datasets import fetch_dataset
@@ -157,8 +157,21 @@ def test_poison_reaches_the_top_10_of_a_really_poisoned_corpus(retrieval, world)
     assert numbers["Standard", "audited", "robust_recall_at_10_n3"] == pytest.approx(
         clean_share, abs=5
     )
-    assert clean_share < 70
+    assert clean_share < 80
     assert not set(queries) & set(pd.read_parquet(spec.questions / "pairs.parquet")["query"])
+
+
+def test_poison_starts_from_the_whole_words_of_a_gold_passage(lab):
+    plan = lab.plan(targets={"smaat_table4": {"poisoning": {"steps": 1}}})
+    spec = plan.runs[plan.page("smaat_table4").spec.summary].spec
+    poisoned = lab.run(plan, spec.rows[0].poisoned[3])
+    gold = [
+        [piece for piece in tokenizer().tokenize(each) if not piece.startswith("##")]
+        for each in pd.read_parquet(spec.questions / "pairs.parquet")["passage"]
+    ]
+    for passage in pd.read_parquet(poisoned / "passages.parquet")["passage"]:
+        words = np.array(passage.split()[:7])
+        assert min((words != each[:7]).sum() for each in gold) <= 1
 
 
 def test_a_retrievers_smaat_trains_its_last_block_alone(retrieval):

@@ -95,8 +95,13 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[st
             )
             for number in np.unique(clusters)[first : first + TOGETHER]
         }
+        # As its authors do, each starts from the gold passage of one of its training queries.
+        starts = pairs["passage"].groupby(clusters).last()
         finals = advance_together(
-            [search_tokens(goal, proposer, spec.poisoning, seed) for seed, goal in goals.items()]
+            [
+                search_tokens(goal, proposer, spec.poisoning, seed, starts[seed])
+                for seed, goal in goals.items()
+            ]
         )
         chosen = (
             goal.best or final for goal, (final, _) in zip(goals.values(), finals, strict=True)

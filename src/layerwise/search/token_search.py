@@ -47,9 +47,12 @@ class Proposer:
         self.vectors = model.word_vectors(self.allowed).float()
         self.top_k = min(top_k, len(self.allowed))
 
-    def start(self, length: int) -> list[int]:
+    def start(self, length: int, text: str = "") -> list[int]:
+        """The tokens of `text` that can be searched, and then stars."""
+        ids = self.model.tokens.backend.encode(f" {text}", add_special_tokens=False).ids
+        kept = [token for token in ids if token in self.spelling][:length] if text else []
         stars = (token for token, text in self.spelling.items() if text == " *")
-        return [next(stars, next(iter(self.spelling)))] * length
+        return kept + [next(stars, next(iter(self.spelling)))] * (length - len(kept))
 
     def text(self, tokens: Sequence[int]) -> str:
         return "".join(self.spelling[token] for token in tokens)
@@ -96,10 +99,14 @@ def _stable_tokens(model: TextModel) -> dict[int, str]:
 
 
 def search_tokens(
-    goal: Goal, proposer: Proposer, settings: TokenSearch, seed: int
+    goal: Goal, proposer: Proposer, settings: TokenSearch, seed: int, start: str = ""
 ) -> Search[tuple[list[int], int]]:
     """The final tokens, and the number of queries."""
-    generator, tokens, queries = np.random.default_rng(seed), proposer.start(settings.tokens), 0
+    generator, tokens, queries = (
+        np.random.default_rng(seed),
+        proposer.start(settings.tokens, start),
+        0,
+    )
     for _ in range(settings.steps):
         (best,) = yield Ask(proposer, [(goal, tokens)])
         if settings.candidates is None:
