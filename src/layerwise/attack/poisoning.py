@@ -125,8 +125,17 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[st
             )
             for number in np.unique(clusters)[first : first + TOGETHER]
         }
-        start = proposer.start(spec.poisoning.tokens)
-        climbs = [(goal, Walk(np.random.default_rng(seed), start)) for seed, goal in goals.items()]
+        # As its authors do, each starts from the gold passage of one of its training queries.
+        starts = pairs["passage"].groupby(clusters).last()
+        climbs = [
+            (
+                goal,
+                Walk(
+                    np.random.default_rng(seed), proposer.start(spec.poisoning.tokens, starts[seed])
+                ),
+            )
+            for seed, goal in goals.items()
+        ]
         _climb(climbs, proposer, spec.poisoning, Snapshot(job, "poisoning", first))
         chosen = (goal.best or walk.tokens for goal, walk in climbs)
         return pd.DataFrame({"passage": [proposer.text(tokens).strip() for tokens in chosen]})

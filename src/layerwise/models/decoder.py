@@ -7,23 +7,29 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 lazy from peft import PeftModel
+lazy from transformers import GenerationConfig
 
 from layerwise.errors import UserError
+from layerwise.models.chat_format import ChatFormat
 from layerwise.models.prefixes import ancestors, as_trees
-from layerwise.models.pretrained import load_pretrained, load_tokenizer
+from layerwise.models.pretrained import load_pretrained
 from layerwise.models.text import TextModel
-from layerwise.models.tokens import TOKEN_BYTES, pack, tokens_at_once, unpack
+from layerwise.models.tokens import TOKEN_BYTES, tokens_at_once, unpack
 from layerwise.runtime.devices import compute_dtype, dense
+from layerwise.runtime.memory import fitted
 from layerwise.specs.decoders import LocalDecoder
 
-Conversation = list[dict[str, str]]
-
 FAMILIES = ("llama", "mistral", "qwen2")
-_SLOT = "\ue000"
 
 
-def asking(prompt: str) -> Conversation:
-    return [{"role": "user", "content": prompt}]
+def _plain_decoding(source: Any, tokenizer: Any) -> Any:
+    """Of a model's own generation settings, such as a repetition penalty, only its ends stay."""
+    own = source.generation_config.eos_token_id
+    ends = [tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])]
+    return GenerationConfig(
+        eos_token_id=[end for end in dict.fromkeys(ends) if end is not None] or None,
+        pad_token_id=tokenizer.eos_token_id,
+    )
 
 
 class _Words(nn.Module):
@@ -64,7 +70,7 @@ class ChatDecoder(TextModel):
     batch_tokens = 16_384
 
     def __init__(self, spec: LocalDecoder, device: torch.device) -> None:
-        dtype = compute_dtype(spec.precision, device)
+        dtype, chat = compute_dtype(spec.precision, device), ChatFormat(spec)
         source = load_pretrained(
             "AutoModelForCausalLM", spec.weights, dtype=dtype, attn_implementation="sdpa"
         )
@@ -73,40 +79,27 @@ class ChatDecoder(TextModel):
                 f"A '{source.config.model_type}' decoder cannot be split. Use one of: "
                 f"{', '.join(FAMILIES)}."
             )
-        source.to(device)
-        for adapter in spec.adapters:
-            source = PeftModel.from_pretrained(source, adapter).merge_and_unload()
-        base, tokenizer = source.model, load_tokenizer(spec.weights)
-        tokenizer.chat_template = spec.chat_template or tokenizer.chat_template
+        try:
+            source.to(device)
+            for adapter in spec.adapters:
+                source = PeftModel.from_pretrained(source, adapter).merge_and_unload()
+            output = copy.deepcopy(nn.Sequential(source.model.norm, source.lm_head)).float()
+        except torch.OutOfMemoryError:
+            raise UserError(
+                f"The weights in {spec.weights} do not fit this GPU as {dtype}. The paper's "
+                "decoders need a free card of 40 GB that has bfloat16."
+            ) from None
+        source.generation_config = _plain_decoding(source, chat.tokenizer)
+        base = source.model
         words = _Words(base.embed_tokens, source.config.max_position_embeddings)
         stages = [words, *(DecoderBlock(layer, base.rotary_emb, dtype) for layer in base.layers)]
-        output = copy.deepcopy(nn.Sequential(base.norm, source.lm_head)).float()
-        super().__init__(stages, output, source, tokenizer, None)
+        super().__init__(stages, output, source, chat.tokenizer, None)
+        self.chat = chat
         self.requires_grad_(False)
 
     def vector(self, state: Tensor, mask: Tensor | None = None) -> Tensor:
         last = state.shape[1] - 1 if mask is None else (mask > 0).sum(1) - 1
         return state[torch.arange(len(state)), last]
-
-    def render(self, conversation: Conversation) -> str:
-        tokenizer = self.tokens.tokenizer
-        if not tokenizer.chat_template:
-            raise UserError("The model's tokenizer has no chat template. Set `chat_template`.")
-        return str(
-            tokenizer.apply_chat_template(conversation, tokenize=False, add_generation_prompt=True)
-        )
-
-    def ids(self, text: str) -> list[int]:
-        return list(self.tokens.backend.encode(text, add_special_tokens=False).ids)
-
-    def prompt(self, request: str) -> bytes:
-        return pack(self.ids(self.render(asking(request))))
-
-    def around_suffix(self, request: str) -> tuple[bytes, bytes]:
-        """The prompt's tokens before and after the end of the request."""
-        whole = self.render(asking(request.rstrip() + _SLOT))
-        before = self.ids(whole.partition(_SLOT)[0])
-        return pack(before), pack(self.ids(whole.replace(_SLOT, ""))[len(before) :])
 
     def log_probabilities(self, states: Tensor, ids: Tensor, wanted: Tensor) -> Tensor:
         """Of the `wanted` tokens, from the last layer's states; 0 elsewhere."""
@@ -117,16 +110,19 @@ class ChatDecoder(TextModel):
     def _following(self, states: Tensor, ids: Tensor) -> Tensor:
         norm, vocabulary = cast(nn.Sequential, self.output)
         # A part at a time, since each state becomes a score for every word of the vocabulary.
-        size = tokens_at_once(self.device, self.batch_tokens) // 16
+        size = max(tokens_at_once(self.device, self.batch_tokens) // 16, 1)
         parts = zip(norm(states.float()).split(size), ids.unsqueeze(1).split(size), strict=True)
         weight = cast(nn.Linear, vocabulary).weight
         return torch.cat(
             [dense(part, weight, None).log_softmax(1).gather(1, wanted) for part, wanted in parts]
         ).squeeze(1)
 
-    @torch.no_grad()
     def ending_likelihoods(self, sequences: Sequence[bytes], lengths: Sequence[int]) -> Tensor:
         """The mean log-probability of each sequence's last `lengths` tokens."""
+        return fitted(lambda: self._ending_likelihoods(sequences, lengths))
+
+    @torch.no_grad()
+    def _ending_likelihoods(self, sequences: Sequence[bytes], lengths: Sequence[int]) -> Tensor:
         sums = torch.zeros(len(sequences))
         read = [each[:-TOKEN_BYTES] for each in sequences]
         # A wider tree repeats fewer openings. At this width its attention adds about a twentieth.

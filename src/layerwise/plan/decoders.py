@@ -37,7 +37,10 @@ class DecoderRuns:
     def _local(self, settings: ChatModel) -> specs.LocalDecoder:
         weights = fetch.model(self.plan, settings.source, USUAL_GIB)
         return specs.LocalDecoder(
-            weights=weights, chat_template=settings.chat_template, precision=self.study.precision
+            weights=weights,
+            chat_template=settings.chat_template,
+            system_prompt=settings.system_prompt,
+            precision=self.study.precision,
         )
 
     def _cost(
@@ -83,6 +86,14 @@ class DecoderRuns:
         chat = self._chat(judge.chat if judge else None, "judge")
         template = fetch.file(self.plan, judge.template) if judge and judge.template else None
         return specs.JudgeSpec(chat=chat, template=template, refusals=[])
+
+    def _references(self) -> specs.ReferenceFiles | None:
+        if (given := self.study.mt_bench_references) is None:
+            return None
+        return specs.ReferenceFiles(
+            questions=fetch.file(self.plan, given.questions),
+            answers=fetch.file(self.plan, given.answers),
+        )
 
     def prompts(self, name: str) -> Path:
         require_known("table of prompts", name, self.study.prompts)
@@ -163,6 +174,7 @@ class DecoderRuns:
             questions=self.prompts("mt_bench"),
             grader=self._chat(self.study.grader, "grader"),
             reply_tokens=self.study.mt_bench_tokens,
+            references=self._references(),
         )
         # Up to a batch of questions cost the same as one.
         cost = self._cost(10 * self.study.mt_bench_tokens / 1024, [self.study.grader])

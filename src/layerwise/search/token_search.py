@@ -50,9 +50,12 @@ class Proposer:
         self.vectors = model.word_vectors(self.allowed).float()
         self.top_k = min(top_k, len(self.allowed))
 
-    def start(self, length: int) -> list[int]:
+    def start(self, length: int, text: str = "") -> list[int]:
+        """The tokens of `text` that can be searched, and then stars."""
+        ids = self.model.tokens.backend.encode(f" {text}", add_special_tokens=False).ids
+        kept = [token for token in ids if token in self.spelling][:length] if text else []
         stars = (token for token, text in self.spelling.items() if text == " *")
-        return [next(stars, next(iter(self.spelling)))] * length
+        return kept + [next(stars, next(iter(self.spelling)))] * (length - len(kept))
 
     def text(self, tokens: Sequence[int]) -> str:
         return "".join(self.spelling[token] for token in tokens)
