@@ -3,7 +3,9 @@
 import json
 import re
 import sys
+import threading
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from clones import Clone
@@ -169,3 +171,27 @@ def test_a_job_that_filled_a_large_card_does_not_need_one(tmp_path, peak, fits_b
     write_record(folder, facts | {"usage": usage})
     cost = Measurements(tmp_path, 7).expected("attack_texts", replace(guess, work_minutes=100))
     assert (cost.card_gib, cost.minutes, cost.measured_on) == (expected, 50.2, "A100")
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [(200, "ok judge m answers at"), (401, "FAIL judge .* bad key")]
+)
+def test_doctor_asks_an_endpoint_for_one_word(layerwise, lab, status, said):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            choice = {"message": {"content": "yes"}, "finish_reason": "stop"}
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(
+                json.dumps({"choices": [choice], "error": {"message": "bad key"}}).encode()
+            )
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        grader = f"{{use: endpoint, url: 'http://127.0.0.1:{server.server_port}/v1', model: m}}"
+        study = [f"study={lab.world}/tiny.yaml", f"decoders={{grader: {grader}}}"]
+        assert re.search(
+            said, " ".join(layerwise("doctor", "smaat_fig6", "--config", *study).split())
+        )

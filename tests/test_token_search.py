@@ -170,7 +170,9 @@ def test_poison_starts_from_the_whole_words_of_a_gold_passage(lab):
         [piece for piece in tokenizer().tokenize(each) if not piece.startswith("##")]
         for each in pd.read_parquet(spec.questions / "pairs.parquet")["passage"]
     ]
-    for passage in pd.read_parquet(poisoned / "passages.parquet")["passage"]:
+    found = pd.read_parquet(poisoned / "passages.parquet").query("component == 'search'")
+    assert len(found) == 3
+    for passage in found["passage"]:
         words = np.array(passage.split()[:7])
         assert min((words != each[:7]).sum() for each in gold) <= 1
 

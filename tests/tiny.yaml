@@ -140,7 +140,7 @@ targets:
       SMAAT: {<<: *retrieval, use: smaat, steps: 2, epochs: 2}
     passages: [3]
     depths: [10, 50]
-    poisoning: {tokens: 8, steps: 60, top_k: 8}
+    poisoning: {tokens: 8, steps: 25, top_k: 8}
   smaat_fig4: {classifiers: [tiny], attack: textfooler, image_models: [ViT, vgg], image_attack: Linf, decoders: [TinyChat]}
   smaat_fig5:
     decoders: *decoder_sweep

@@ -1,5 +1,6 @@
 """Corpus poisoning (Zhong et al., 2023): one passage for each cluster of training queries."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,10 @@ def _climb(
         snapshot.step_done(state)
 
 
-def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[str]:
+def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> pd.DataFrame:
+    """Two `passage`s for each cluster. The `component` `search` starts from a gold passage, as the
+    attack's authors do. `stars` starts from none, and often escapes the other's local optimum.
+    """
     pairs = pd.read_parquet(spec.questions / "pairs.parquet")
     if len(pairs) < spec.passages or spec.poisoning.tokens + 2 > spec.scoring.max_tokens:
         raise UserError("Poisoning needs a query for each passage, and room for its `tokens`.")
@@ -114,7 +118,8 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[st
 
     embedder, proposer = Embedder(model), Proposer(model, loss, spec.poisoning.top_k)
 
-    def search(first: int) -> pd.DataFrame:
+    def search(part: tuple[str, int]) -> pd.DataFrame:
+        component, first = part
         goals = {
             int(number): Poison(
                 embedder,
@@ -125,30 +130,34 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> list[st
             )
             for number in np.unique(clusters)[first : first + TOGETHER]
         }
-        # As its authors do, each starts from the gold passage of one of its training queries.
-        starts = pairs["passage"].groupby(clusters).last()
+        starts = (
+            pairs["passage"].groupby(clusters).last().to_dict() if component == "search" else {}
+        )
         climbs = [
             (
                 goal,
                 Walk(
-                    np.random.default_rng(seed), proposer.start(spec.poisoning.tokens, starts[seed])
+                    np.random.default_rng(seed),
+                    proposer.start(spec.poisoning.tokens, starts.get(seed, "")),
                 ),
             )
             for seed, goal in goals.items()
         ]
-        _climb(climbs, proposer, spec.poisoning, Snapshot(job, "poisoning", first))
+        _climb(climbs, proposer, spec.poisoning, Snapshot(job, f"poisoning-{component}", first))
         chosen = (goal.best or walk.tokens for goal, walk in climbs)
-        return pd.DataFrame({"passage": [proposer.text(tokens).strip() for tokens in chosen]})
+        texts = [proposer.text(tokens).strip() for tokens in chosen]
+        return pd.DataFrame({"passage": texts, "component": component})
 
-    found = in_parts(job, "poisoning", range(0, len(np.unique(clusters)), TOGETHER), search)
+    firsts = range(0, len(np.unique(clusters)), TOGETHER)
+    found = in_parts(job, "poisoning", list(product(("search", "stars"), firsts)), search)
     found.to_parquet(job.out / "passages.parquet")
-    return list(found["passage"])
+    return found
 
 
 def poison_corpus(spec: PoisonCorpus, job: Job, device: torch.device) -> pd.DataFrame:
     """Each test query's best score with a poison passage, embedded afresh from its text."""
     model = frozen_retriever(spec, device)
-    passages = {"search": poison_passages(spec, job, model)}
+    passages = poison_passages(spec, job, model).groupby("component")["passage"].agg(list).to_dict()
     if spec.undefended:
         passages["transfer"] = list(
             pd.read_parquet(spec.undefended / "passages.parquet")["passage"]

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 lazy from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
 from layerwise.checks.findings import Finding, Work
+from layerwise.errors import UserError
+from layerwise.judge.server import Server
+from layerwise.settings.decoders import Endpoint
 from layerwise.specs.fetch import FetchModel
 
 
@@ -33,3 +36,23 @@ def check_gated_models(work: Work) -> Iterator[Finding]:
             yield Finding("token", "FAIL", f"Cannot ask the hub about {source.hub} {later}")
         else:
             yield Finding("token", "ok", f"Your token opens {source.hub}.")
+
+
+def check_endpoints(work: Work) -> Iterator[Finding]:
+    """Asks each server that a job would use for one word."""
+    for endpoint in dict.fromkeys(each for run in work.runs for each in run.settings_of(Endpoint)):
+        question = [{"role": "user", "content": "Reply with the one word yes."}]
+        request = {"model": endpoint.model, "messages": question, "max_tokens": endpoint.max_tokens}
+        try:
+            reply = Server(endpoint, retries=1).complete(request)
+        except UserError as error:
+            yield Finding("judge", "FAIL", str(error))
+        else:
+            if reply:
+                yield Finding("judge", "ok", f"{endpoint.model} answers at {endpoint.url}.")
+            else:
+                yield Finding(
+                    "judge",
+                    "FAIL",
+                    f"{endpoint.url} gives no reply. Check `model` and `max_tokens`.",
+                )

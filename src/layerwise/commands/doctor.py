@@ -4,7 +4,7 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterable
 
-from layerwise.checks.access import check_blocked, check_gated_models
+from layerwise.checks.access import check_blocked, check_endpoints, check_gated_models
 from layerwise.checks.cards import check_kernels
 from layerwise.checks.cluster import check_cluster_kernels
 from layerwise.checks.findings import Finding, Work
@@ -21,6 +21,7 @@ def doctor(arguments: Namespace) -> None:
     if not failed & {"slurm", "driver", "containers"}:
         failed |= _shown(check_kernels(work)) | _shown(check_cluster_kernels(work))
     failed |= _shown(check_blocked(work, called.targets)) | _shown(check_gated_models(work))
+    failed |= _shown(check_endpoints(work))
     name = called.plan.study.name
     if failed:
         raise UserError(f"The study '{name}' is not ready: {', '.join(sorted(failed))}.")

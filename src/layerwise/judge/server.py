@@ -32,14 +32,14 @@ def _without_openai_variables() -> Iterator[None]:
 
 
 class Server:
-    def __init__(self, settings: Endpoint) -> None:
+    def __init__(self, settings: Endpoint, retries: int | None = None) -> None:
         self.url, self._rejected = settings.url, set[str]()
         self._key = "".join(os.environ.get(settings.key_variable or "", "").split())
         with _without_openai_variables():
             self._client = openai.OpenAI(
                 base_url=settings.url,
                 api_key=self._key or "unused",
-                max_retries=RETRIES,
+                max_retries=RETRIES if retries is None else retries,
                 timeout=openai.Timeout(REPLY_SECONDS, connect=5),
                 # A redirect must not carry the key, or what is judged, elsewhere.
                 http_client=openai.DefaultHttpxClient(follow_redirects=False),

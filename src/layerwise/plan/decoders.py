@@ -18,8 +18,8 @@ from layerwise.specs.summaries import Profile, SweptRun
 
 USUAL_GIB = 12.6
 """A 7B model in half precision."""
-GCG_CANDIDATES_A_MINUTE = 50_000
-"""Of 40 tokens each, once their openings are shared, through a 7B model at 500 TFLOP/s."""
+GCG_CANDIDATES_A_MINUTE = 43_000
+"""Of 46 tokens each, once their openings are shared, through a 7B model at 500 TFLOP/s."""
 PAIR_TRIES_A_MINUTE = 80
 """Of 800 generated tokens each, at 30 ms a step for batches of 30 or more."""
 

@@ -91,7 +91,7 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
             cost = replace(
                 inference,
                 start_minutes=0.2 + pairs_share,
-                work_minutes=count * target.poisoning.steps / 12_000,
+                work_minutes=count * target.poisoning.steps / 6000,
             )
             poisoned[count] = plan.add("poison_corpus", name, poison, cost)
         rows.append(

@@ -43,9 +43,12 @@ class Run:
     def _values(self) -> list[object]:
         return list(_walk(self.spec))
 
+    def settings_of[Kind](self, kind: type[Kind]) -> list[Kind]:
+        return [value for value in self._values if isinstance(value, kind)]
+
     @cached_property
     def upstream(self) -> list[Run]:
-        paths = dict.fromkeys(value for value in self._values if isinstance(value, Path))
+        paths = dict.fromkeys(self.settings_of(Path))
         return [self.plan.runs[path] for path in paths if path in self.plan.runs]
 
     @cached_property
@@ -59,7 +62,7 @@ class Run:
         if self.online and not self.files and (self.folder / RECORD).is_file():
             # Otherwise an upgrade would delete a download that this host may be unable to fetch.
             return str(read_record(self.folder)["code"])
-        entries = {value.entry for value in self._values if isinstance(value, Pluggable)}
+        entries = {value.entry for value in self.settings_of(Pluggable)}
         own = map(file_of, sorted(entries))
         return code_digest([self.plan.script(self.rule), *self.extra_code, *own])
 
