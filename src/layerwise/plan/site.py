@@ -28,7 +28,8 @@ class Site:
         return self.executor == "local"
 
     def resource(self, rule: str, name: str) -> str | None:
-        given = self.by_rule.get(rule, {}).get(name, self.defaults.get(name))
+        own = self.by_rule.get(rule, {})
+        given = own[name] if name in own else self.defaults.get(name)
         text = getattr(given, "raw", given)
         return None if text is None else str(text).strip("'\"")
 
