@@ -44,6 +44,11 @@ BFLOAT16 = {family: {"precision": "bfloat16"} for family in ("text", "ensembles"
 needs_stand_in = pytest.mark.skipif(REAL_CARD, reason="only the stand-in's memory can be set")
 
 
+@pytest.fixture(autouse=True)
+def references_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+
+
 @pytest.fixture(scope="module")
 def worker():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
@@ -56,9 +61,8 @@ def finished():
 
 
 @pytest.fixture
-def on_gpu(lab, worker, finished, tmp_path_factory, monkeypatch):
+def on_gpu(lab, worker, finished, tmp_path_factory):
     """Returns a job's folder from the GPU, its folder from the CPU, and the worker's report."""
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
 
     def run(job, changes=frozendict(), **card):
         plan = lab.plan(**merged(STUDY, changes))
