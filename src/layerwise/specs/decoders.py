@@ -15,6 +15,7 @@ class PreparePrompts(Settings):
 class LocalDecoder(Settings):
     weights: Path
     chat_template: str | None
+    system_prompt: str | None = None
     adapters: list[Path] = []
     """Merged into the weights, in this order."""
     precision: Precision
@@ -59,8 +60,14 @@ class ProjectPrompts(Settings):
     attacks: list[Path]
 
 
+class ReferenceFiles(Settings):
+    questions: Path
+    answers: Path
+
+
 class GradeDecoder(Settings):
     decoder: LocalDecoder
     questions: Path
     grader: LocalDecoder | Endpoint
     reply_tokens: int
+    references: ReferenceFiles | None = None
