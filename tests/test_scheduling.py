@@ -148,4 +148,5 @@ def test_a_loops_rate_leaves_out_its_warm_up_and_inner_loops(monkeypatch):
         for _ in pace.follow(range(2), "inner", 2):
             now[0] += 1 if step else 50
     assert (pace.looped_seconds, pace.steady_seconds) == (178, 80)
+    assert reports[1] == ("training 0/40, inner 1/2", None)
     assert reports[-1] == ("training 37/40", 6)

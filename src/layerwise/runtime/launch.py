@@ -209,6 +209,8 @@ def main() -> None:
         if not isinstance(error, UserError):
             traceback.print_exc()
             attempt.message = f"{type(error).__name__}: {error}"
+            if type(error).__name__ == "OutOfMemoryError":
+                attempt.message += "\nThe card is too small or shared. `layerwise plan` names one."
             more = f"The traceback is in {attempt.log}\n"
         tell(f"\nlayerwise: {attempt.message}\n{more}")
     attempt.save()

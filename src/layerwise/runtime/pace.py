@@ -1,8 +1,9 @@
 """How fast a job's loops go: for the person waiting, and for planning larger jobs."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 REPORT_EVERY = 5
@@ -11,35 +12,50 @@ LONG_ENOUGH = 20
 """Steps, from which the first half of a loop counts as its warm-up."""
 
 
+@dataclass(eq=False)
+class _Loop:
+    what: str
+    total: int | None
+    seconds: list[float] = field(default_factory=list)
+    """Of each finished step."""
+
+    def __str__(self) -> str:
+        return f"{self.what} {len(self.seconds)}" + (f"/{self.total}" if self.total else "")
+
+    @property
+    def seconds_left(self) -> float | None:
+        if not self.total or not self.seconds:
+            return None
+        return (self.total - len(self.seconds)) * _steady(self.seconds)
+
+
 @dataclass
 class Pace:
-    """Only outermost loops count."""
+    """Reports name every loop that the job is in. Times are the outermost's."""
 
     report: Callable[[str, float | None], None] | None = None
     """Takes what the job is doing, and the seconds that this will take yet."""
     looped_seconds: float = 0
     steady_seconds: float = 0
     """What the loops would have taken without their warm-up."""
-    _in_loop: bool = False
+    _loops: list[_Loop] = field(default_factory=list)
+    _reported: float = -math.inf
 
     def follow[Item](self, items: Iterable[Item], what: str, total: int | None) -> Iterator[Item]:
-        if self._in_loop:
-            yield from items
-            return
-        self._in_loop, seconds = True, list[float]()
-        reported, started = -float("inf"), time.perf_counter()
+        is_outermost, started = not self._loops, time.perf_counter()
+        self._loops.append(loop := _Loop(what, total))
         try:
             for item in items:
-                if self.report and started - reported > REPORT_EVERY:
-                    left = (total - len(seconds)) * _steady(seconds) if total and seconds else None
-                    self.report(f"{what} {len(seconds)}" + (f"/{total}" if total else ""), left)
-                    reported = started
+                if self.report and started - self._reported > REPORT_EVERY:
+                    self.report(", ".join(map(str, self._loops)), self._loops[0].seconds_left)
+                    self._reported = started
                 yield item
-                seconds.append(-started + (started := time.perf_counter()))
+                loop.seconds.append(-started + (started := time.perf_counter()))
         finally:
-            self._in_loop = False
-            self.looped_seconds += sum(seconds)
-            self.steady_seconds += len(seconds) * _steady(seconds or [0])
+            self._loops.remove(loop)
+            if is_outermost and loop.seconds:
+                self.looped_seconds += sum(loop.seconds)
+                self.steady_seconds += len(loop.seconds) * _steady(loop.seconds)
 
 
 def _steady(seconds: list[float]) -> float:

@@ -68,7 +68,7 @@ class TextStudy(Settings):
     shard_size: PositiveInt = 500
     """Texts in one attack job."""
     concurrent_texts: PositiveInt = 250
-    """Texts that advance together. An attack saves its progress after each such group."""
+    """Texts that advance together."""
     shared_mib: NonNegativeInt = 1024
     """Trunk vectors that each group of the standard model keeps for models with the same trunk."""
     precision: Precision = "auto"

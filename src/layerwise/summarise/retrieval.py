@@ -14,8 +14,8 @@ from layerwise.summarise.summary import Summary, labelled, tidy, training_minute
 CAPTION = (
     "Percentages over the test queries, with 95% intervals. Recall is on the clean corpus. Robust "
     "recall is the share of queries with no poison passage in their top results; it ignores "
-    "relevance, so read it beside recall. Audited, a query must also escape a second search's passages, "
-    "and those that were made for the standard retriever."
+    "relevance, so read it beside recall. Audited, a query must also escape a second search's "
+    "passages, and those that were made for the standard retriever."
 )
 
 
