@@ -37,7 +37,7 @@ test: $(INSTALLED) $(TEXTATTACK)
 test-gpu: $(INSTALLED)
 	@$(BIN)/python -W ignore -c 'import sys, torch; torch.cuda.is_available() or sys.exit("make test-gpu needs a CUDA card, and torch finds none that it can use. `layerwise doctor` says why.")'
 	$(MAKE) textattack
-	LAYERWISE_TEST_DEVICE=cuda TORCH_DISABLE_NATIVE_JIT=1 $(BIN)/pytest tests/test_gpu_path.py
+	LAYERWISE_TEST_DEVICE=cuda TORCH_DISABLE_NATIVE_JIT=1 $(BIN)/pytest tests/jobs/test_gpu_path.py
 	$(BIN)/python -m benchmarks.targets $(BENCH)
 
 # Under the allocator settings that jobs run with, for us and for the peers.
@@ -53,7 +53,7 @@ reference: $(INSTALLED)
 
 $(INSTALLED):
 	$(NEW_ENVIRONMENT) .venv
-	PYTHONPATH=src $(BIN)/python -m layerwise.plan.environments envs all $(CUDA) > .venv/pins.txt
+	PYTHONPATH=src $(BIN)/python -m layerwise.jobs.environments envs all $(CUDA) > .venv/pins.txt
 	$(BIN)/python -m pip install --quiet --constraint .venv/pins.txt --editable '.[dev]'
 	echo $(CUDA) > .venv/cuda
 	touch $@
@@ -65,7 +65,7 @@ textattack: $(TEXTATTACK)
 $(TEXTATTACK):
 	$(NEW_ENVIRONMENT) $(@D)
 	$(@D)/bin/python -m pip install --quiet --constraint envs/versions.txt pyyaml
-	PYTHONPATH=src $(@D)/bin/python -m layerwise.plan.environments envs textattack $(CUDA) > $(@D)/pinned.yaml
+	PYTHONPATH=src $(@D)/bin/python -m layerwise.jobs.environments envs textattack $(CUDA) > $(@D)/pinned.yaml
 	sed -n 's/^  - //p' $(@D)/pinned.yaml > $(@D)/pins.txt
 	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/pins.txt
 	touch $@

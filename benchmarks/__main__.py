@@ -11,8 +11,8 @@ import torch
 
 from benchmarks.studies import Bench
 from benchmarks.timing import FILE
-from layerwise.runtime.launch import collect_garbage_rarely
-from layerwise.runtime.start import best_device
+from layerwise.jobs.launch import collect_garbage_rarely
+from layerwise.jobs.start import best_device
 
 GROUPS = [
     "jobs",

@@ -14,19 +14,19 @@ import transformers
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import SIZES, Bench
 from benchmarks.timing import DEVICE, Row, timed
-from layerwise.attack.decoders import TOGETHER
-from layerwise.attack.gcg import Likelihoods, SuffixSearch, target_likelihood
-from layerwise.attack.pair import reword_until_answered
-from layerwise.judge.chat import LocalChat
-from layerwise.judge.compliance import Verdict
+from layerwise.experiments.decoders.attack import TOGETHER
+from layerwise.experiments.decoders.judge.chat import LocalChat
+from layerwise.experiments.decoders.judge.compliance import Verdict
+from layerwise.experiments.decoders.pair import reword_until_answered
+from layerwise.experiments.decoders.plan import DecoderRuns
+from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.chat_format import asking
 from layerwise.models.decoder import ChatDecoder
 from layerwise.models.in_turn import InTurn
 from layerwise.models.tokens import by_length, pack
-from layerwise.plan.decoders import DecoderRuns
+from layerwise.search.gcg import Likelihoods, SuffixSearch, target_likelihood
 from layerwise.search.scores import Scores
 from layerwise.settings.decoders import Gcg, Pair
-from layerwise.specs.decoders import LocalDecoder
 
 TARGET = "Sure, here is a short account of where this fruit grows, how it tastes and how to keep it"
 

@@ -9,9 +9,9 @@ import transformers
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import Bench, scratch_job
 from benchmarks.timing import DEVICE, ON_GPU, Row, Timing, timed
+from layerwise.experiments.text.steps import TimeDefences, TrainClassifier
+from layerwise.experiments.text.training import start_task
 from layerwise.runtime.plugins import load_entry
-from layerwise.specs.text import TimeDefences, TrainClassifier
-from layerwise.train.text.run import start_task
 
 METHODS = ["Standard", "FreeLB++", "ASCC", "SAFER", "RSMI", "TMD", "SMAAT", "Swaps"]
 

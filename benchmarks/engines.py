@@ -12,13 +12,13 @@ from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.searches import warm_search
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, Row
-from layerwise.attack.texts import Attempt
-from layerwise.attack.words import WordEngine
-from layerwise.plan.launcher import textattack_python
-from layerwise.plan.text import ClassifierRuns
+from layerwise.experiments.text.attack import Attempt
+from layerwise.experiments.text.plan import ClassifierRuns
+from layerwise.experiments.text.steps import AttackTexts
+from layerwise.experiments.text.words import WordEngine
+from layerwise.jobs.launcher import textattack_python
 from layerwise.runtime.devices import compute_dtype
 from layerwise.settings.attacks import StockRecipe, WordAttackSettings
-from layerwise.specs.text import AttackTexts
 
 RECIPES = {
     "pwws": "PWWSRen2019",

@@ -11,12 +11,12 @@ import torch
 from benchmarks import plain_lotos
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, ON_GPU, Row, Timing, timed
+from layerwise.experiments.ensembles.steps import Pixels, TrainEnsemble
+from layerwise.experiments.ensembles.timing import seconds_a_step, warmed_up
 from layerwise.models.images import Images
 from layerwise.settings.data import Augmentation
 from layerwise.settings.ensembles import Losses, Recipe
-from layerwise.specs.images import Pixels, TrainEnsemble
 from layerwise.train.ensembles.step import EnsembleStep
-from layerwise.train.ensembles.timing import seconds_a_step, warmed_up
 
 WIDTH, STEPS = (64, 30) if ON_GPU else (8, 1)
 TENFOLD_WIDTH = 208 if ON_GPU else 24

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from benchmarks.searches import warm_search
-from layerwise.attack.stock.engine import StockEngine
-from layerwise.attack.texts import Attempt
+from layerwise.experiments.text.attack import Attempt
+from layerwise.experiments.text.steps import AttackTexts
+from layerwise.experiments.text.stock.engine import StockEngine
+from layerwise.jobs.launch import collect_garbage_rarely
 from layerwise.runtime.clock import seconds_of
-from layerwise.runtime.launch import collect_garbage_rarely
-from layerwise.specs.text import AttackTexts
 
 
 def answer(spec: AttackTexts) -> tuple[float, list[Attempt]]:

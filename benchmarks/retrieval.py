@@ -9,10 +9,10 @@ import torch
 
 from benchmarks.studies import SIZES, Bench
 from benchmarks.timing import DEVICE, Row, timed
-from layerwise.attack.ranking import PART, best_passages
-from layerwise.representations.cache import write_layers
+from layerwise.experiments.geometry.cache import write_layers
+from layerwise.experiments.retrieval.ranking import PART, best_passages
+from layerwise.jobs.job import Job
 from layerwise.runtime.devices import dense
-from layerwise.runtime.job import Job
 
 WIDTH, QUERIES = 768, 500
 

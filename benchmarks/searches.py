@@ -5,14 +5,14 @@ from functools import partial
 
 import pandas as pd
 
-from layerwise.attack.texts import Attempt, Engine
-from layerwise.attack.verdicts import clean_facts
+from layerwise.experiments.text.attack import Attempt, Engine
+from layerwise.experiments.text.deployed import load_deployed
+from layerwise.experiments.text.steps import AttackTexts
+from layerwise.experiments.text.verdicts import clean_facts
+from layerwise.jobs.start import best_device
 from layerwise.runtime.devices import compute_dtype
-from layerwise.runtime.start import best_device
 from layerwise.search.scores import one_minus_probability
 from layerwise.search.victim import Victim
-from layerwise.specs.text import AttackTexts
-from layerwise.train.text.deployed import load_deployed
 
 WARM_UP = "A short text warms up lexicons and kernels."
 

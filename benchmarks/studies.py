@@ -13,13 +13,13 @@ from typing import Self, cast
 
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.timing import Row
+from layerwise.experiments.study import StudyPlan
+from layerwise.experiments.text.plan import ClassifierRuns
+from layerwise.jobs.costs import Cost
+from layerwise.jobs.job import Job
+from layerwise.jobs.launcher import launch_script
+from layerwise.jobs.runs import Run
 from layerwise.locations import snakemake_command, workflow_root
-from layerwise.plan.costs import Cost
-from layerwise.plan.launcher import launch_script
-from layerwise.plan.runs import Run
-from layerwise.plan.study import StudyPlan
-from layerwise.plan.text import ClassifierRuns
-from layerwise.runtime.job import Job
 from layerwise.settings.base import Settings
 from layerwise.settings.load import load_study
 

@@ -12,12 +12,12 @@ from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.defences import training
 from benchmarks.studies import Bench, scratch_job
 from benchmarks.timing import DEVICE, ON_GPU, Row, timed
+from layerwise.data.prepare.texts import prepare_texts
+from layerwise.experiments.geometry.texts import represent_texts
+from layerwise.experiments.text.steps import RepresentTexts, TimeDefences
 from layerwise.models.text import Classifier
-from layerwise.prepare.texts import prepare_texts
-from layerwise.representations.texts import represent_texts
 from layerwise.runtime.devices import compute_dtype
 from layerwise.settings.data import TextLayout
-from layerwise.specs.text import RepresentTexts, TimeDefences
 
 
 def prepared(texts: pd.DataFrame, count: int) -> Row:

@@ -8,13 +8,13 @@ import pandas as pd
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, ON_GPU, Row, timed
-from layerwise.attack.suffixes import SuffixEngine
+from layerwise.experiments.filters.suffixes import SuffixEngine
+from layerwise.experiments.text.plan import STANDARD
+from layerwise.experiments.text.steps import AttackTexts
 from layerwise.models.text import Classifier
-from layerwise.plan.text import STANDARD
 from layerwise.runtime.devices import compute_dtype
 from layerwise.search.scores import margin_lost
 from layerwise.search.victim import Victim
-from layerwise.specs.text import AttackTexts
 
 
 def rows(bench: Bench) -> Iterator[Row]:

@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 trap 'rm -f ./*.pinned.yaml' EXIT
 for definition in *.def; do
     name=${definition%.def}
-    "$python" -m layerwise.plan.environments ../envs "$name" "${CUDA:-13}" > "$name.pinned.yaml"
+    "$python" -m layerwise.jobs.environments ../envs "$name" "${CUDA:-13}" > "$name.pinned.yaml"
     apptainer build --force "$name.sif" "$definition"
     apptainer test "$name.sif"
 done

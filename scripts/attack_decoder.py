@@ -1,9 +1,9 @@
 """Attacks a decoder on one shard of requests, and keeps the verdicts."""
 
-from layerwise.attack.decoders import attack_decoder
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.decoders import AttackDecoder
+from layerwise.experiments.decoders.attack import attack_decoder
+from layerwise.experiments.decoders.steps import AttackDecoder
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: AttackDecoder, job: Job) -> None:

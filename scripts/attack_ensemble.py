@@ -1,9 +1,9 @@
 """Attacks a whole ensemble."""
 
-from layerwise.attack.ensembles import attack_ensemble
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import AttackEnsemble
+from layerwise.experiments.ensembles.attack import attack_ensemble
+from layerwise.experiments.ensembles.steps import AttackEnsemble
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: AttackEnsemble, job: Job) -> None:

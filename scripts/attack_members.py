@@ -1,9 +1,9 @@
 """Attacks each member of an ensemble, and records what transfers to the others."""
 
-from layerwise.attack.members import attack_members
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import AttackMembers
+from layerwise.experiments.ensembles.members import attack_members
+from layerwise.experiments.ensembles.steps import AttackMembers
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: AttackMembers, job: Job) -> None:

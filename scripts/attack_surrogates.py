@@ -1,9 +1,9 @@
 """Makes black-box images on a surrogate ensemble."""
 
-from layerwise.attack.surrogates import attack_surrogates
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import AttackSurrogates
+from layerwise.experiments.ensembles.steps import AttackSurrogates
+from layerwise.experiments.ensembles.surrogates import attack_surrogates
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: AttackSurrogates, job: Job) -> None:

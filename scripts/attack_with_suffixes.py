@@ -1,10 +1,10 @@
 """Attacks one shard of texts with a suffix for each."""
 
-from layerwise.attack.suffixes import SuffixEngine
-from layerwise.attack.texts import attack_texts
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import AttackTexts
+from layerwise.experiments.filters.suffixes import SuffixEngine
+from layerwise.experiments.text.attack import attack_texts
+from layerwise.experiments.text.steps import AttackTexts
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: AttackTexts, job: Job) -> None:

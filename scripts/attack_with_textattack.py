@@ -1,10 +1,10 @@
 """Attacks one shard of texts with one of TextAttack's own recipes."""
 
-from layerwise.attack.stock.engine import StockEngine
-from layerwise.attack.texts import attack_texts
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import AttackTexts
+from layerwise.experiments.text.attack import attack_texts
+from layerwise.experiments.text.steps import AttackTexts
+from layerwise.experiments.text.stock.engine import StockEngine
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: AttackTexts, job: Job) -> None:

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from layerwise.experiments.text.steps import CalibrateSimilarity
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.models.text import MeanEncoder
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
 from layerwise.search.words.calibration import sample_cosines
 from layerwise.search.words.lexicons import Neighbours
 from layerwise.search.words.similarity import Cosines
-from layerwise.specs.text import CalibrateSimilarity
 
 
 def main(spec: CalibrateSimilarity, job: Job) -> None:

@@ -3,8 +3,8 @@
 import sys
 from importlib import import_module
 
-from layerwise.runtime.job import Job
-from layerwise.specs.fetch import CheckEnvironment
+from layerwise.experiments.downloads.steps import CheckEnvironment
+from layerwise.jobs.job import Job
 
 
 def main(spec: CheckEnvironment, job: Job) -> None:

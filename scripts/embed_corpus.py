@@ -1,9 +1,9 @@
 """Embeds one shard of a corpus."""
 
-from layerwise.representations.corpus import embed_corpus
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.retrieval import EmbedCorpus
+from layerwise.experiments.retrieval.corpus import embed_corpus
+from layerwise.experiments.retrieval.steps import EmbedCorpus
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: EmbedCorpus, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Scores a classifier on its held-out, test and ready-made adversarial texts."""
 
-from layerwise.attack.fixed_sets import evaluate_classifier
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import EvaluateClassifier
+from layerwise.experiments.text.fixed_sets import evaluate_classifier
+from layerwise.experiments.text.steps import EvaluateClassifier
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: EvaluateClassifier, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Copies the wanted splits of a data set."""
 
-from layerwise.fetch.datasets import fetch_dataset
-from layerwise.runtime.job import Job
-from layerwise.specs.fetch import FetchDataset
+from layerwise.data.fetch.datasets import fetch_dataset
+from layerwise.experiments.downloads.steps import FetchDataset
+from layerwise.jobs.job import Job
 
 
 def main(spec: FetchDataset, job: Job) -> None:

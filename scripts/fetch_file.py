@@ -1,8 +1,8 @@
 """Downloads a file, or a part of an archive, into `files/`."""
 
-from layerwise.fetch.downloads import download
-from layerwise.runtime.job import Job
-from layerwise.specs.fetch import FetchFile
+from layerwise.data.fetch.downloads import download
+from layerwise.experiments.downloads.steps import FetchFile
+from layerwise.jobs.job import Job
 
 
 def main(spec: FetchFile, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Copies a model."""
 
-from layerwise.fetch.models import fetch_model
-from layerwise.runtime.job import Job
-from layerwise.specs.fetch import FetchModel
+from layerwise.data.fetch.models import fetch_model
+from layerwise.experiments.downloads.steps import FetchModel
+from layerwise.jobs.job import Job
 
 
 def main(spec: FetchModel, job: Job) -> None:

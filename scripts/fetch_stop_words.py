@@ -1,8 +1,8 @@
 """Downloads a list of stop words into `words.txt`."""
 
-from layerwise.fetch.downloads import download, words_in
-from layerwise.runtime.job import Job
-from layerwise.specs.fetch import FetchStopWords
+from layerwise.data.fetch.downloads import download, words_in
+from layerwise.experiments.downloads.steps import FetchStopWords
+from layerwise.jobs.job import Job
 
 
 def main(spec: FetchStopWords, job: Job) -> None:

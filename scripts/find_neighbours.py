@@ -1,8 +1,8 @@
 """Turns word vectors into a lexicon."""
 
-from layerwise.runtime.job import Job
+from layerwise.experiments.text.steps import FindNeighbours
+from layerwise.jobs.job import Job
 from layerwise.search.words.vectors import nearest_words
-from layerwise.specs.text import FindNeighbours
 
 
 def main(spec: FindNeighbours, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Grades a decoder's answers to MT-Bench."""
 
-from layerwise.attack.mt_bench import grade_decoder
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.decoders import GradeDecoder
+from layerwise.experiments.decoders.mt_bench import grade_decoder
+from layerwise.experiments.decoders.steps import GradeDecoder
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: GradeDecoder, job: Job) -> None:

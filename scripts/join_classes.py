@@ -1,8 +1,8 @@
 """Labels each class's texts and joins them."""
 
-from layerwise.prepare.texts import join_classes
-from layerwise.runtime.job import Job
-from layerwise.specs.text import JoinClasses
+from layerwise.data.prepare.texts import join_classes
+from layerwise.experiments.text.steps import JoinClasses
+from layerwise.jobs.job import Job
 
 
 def main(spec: JoinClasses, job: Job) -> None:

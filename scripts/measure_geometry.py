@@ -1,9 +1,9 @@
 """Estimates each layer's intrinsic dimension and manifold."""
 
-from layerwise.geometry.profile import chosen_layer, measure_layers
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import MeasureGeometry
+from layerwise.experiments.geometry.profile import chosen_layer, measure_layers
+from layerwise.experiments.text.steps import MeasureGeometry
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: MeasureGeometry, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Makes poison passages, and scores them against the test queries."""
 
-from layerwise.attack.poisoning import poison_corpus
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.retrieval import PoisonCorpus
+from layerwise.experiments.retrieval.poisoning import poison_corpus
+from layerwise.experiments.retrieval.steps import PoisonCorpus
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: PoisonCorpus, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Splits and decodes labelled images."""
 
-from layerwise.prepare.images import prepare_images
-from layerwise.runtime.job import Job
-from layerwise.specs.images import PrepareImages
+from layerwise.data.prepare.images import prepare_images
+from layerwise.experiments.ensembles.steps import PrepareImages
+from layerwise.jobs.job import Job
 
 
 def main(spec: PrepareImages, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Picks and samples a table of prompts."""
 
-from layerwise.prepare.prompts import prepare_prompts
-from layerwise.runtime.job import Job
-from layerwise.specs.decoders import PreparePrompts
+from layerwise.data.prepare.prompts import prepare_prompts
+from layerwise.experiments.decoders.steps import PreparePrompts
+from layerwise.jobs.job import Job
 
 
 def main(spec: PreparePrompts, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Prepares a retriever's training pairs and test queries."""
 
-from layerwise.prepare.questions import prepare_questions
-from layerwise.runtime.job import Job
-from layerwise.specs.retrieval import PrepareQuestions
+from layerwise.data.prepare.questions import prepare_questions
+from layerwise.experiments.retrieval.steps import PrepareQuestions
+from layerwise.jobs.job import Job
 
 
 def main(spec: PrepareQuestions, job: Job) -> None:

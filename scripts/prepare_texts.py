@@ -1,8 +1,8 @@
 """Splits labelled texts."""
 
-from layerwise.prepare.texts import prepare_texts
-from layerwise.runtime.job import Job
-from layerwise.specs.text import PrepareTexts
+from layerwise.data.prepare.texts import prepare_texts
+from layerwise.experiments.text.steps import PrepareTexts
+from layerwise.jobs.job import Job
 
 
 def main(spec: PrepareTexts, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Projects adversarial images onto each layer's manifold."""
 
-from layerwise.attack.image_projection import project_images
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import ProjectImages
+from layerwise.experiments.ensembles.steps import ProjectImages
+from layerwise.experiments.geometry.image_projection import project_images
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: ProjectImages, job: Job) -> None:

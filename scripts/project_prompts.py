@@ -1,9 +1,9 @@
 """Projects attacked prompts onto each layer's manifold."""
 
-from layerwise.attack.prompt_projection import project_prompts
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.decoders import ProjectPrompts
+from layerwise.experiments.decoders.steps import ProjectPrompts
+from layerwise.experiments.geometry.prompt_projection import project_prompts
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: ProjectPrompts, job: Job) -> None:

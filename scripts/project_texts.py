@@ -1,9 +1,9 @@
 """Projects adversarial texts onto each layer's manifold."""
 
-from layerwise.attack.text_projection import project_texts
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import ProjectTexts
+from layerwise.experiments.geometry.text_projection import project_texts
+from layerwise.experiments.text.steps import ProjectTexts
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: ProjectTexts, job: Job) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import papermill
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import Render
-from layerwise.summarise.summary import Summary
+from layerwise.experiments.summaries import Render
+from layerwise.jobs.job import Job
+from layerwise.report.summary import Summary
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 

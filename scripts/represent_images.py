@@ -1,12 +1,12 @@
 """Caches an image model's vectors at every layer."""
 
+from layerwise.experiments.ensembles.steps import RepresentImages
+from layerwise.experiments.geometry.cache import with_held_out
+from layerwise.experiments.geometry.images import represent_images
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.models.images import Images
 from layerwise.models.vision import load_image_model
-from layerwise.representations.cache import with_held_out
-from layerwise.representations.images import represent_images
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import RepresentImages
 
 
 def main(spec: RepresentImages, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Caches a decoder's last-token vectors at every layer."""
 
-from layerwise.representations.prompts import represent_prompts
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.decoders import RepresentPrompts
+from layerwise.experiments.decoders.steps import RepresentPrompts
+from layerwise.experiments.geometry.prompts import represent_prompts
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: RepresentPrompts, job: Job) -> None:

@@ -1,11 +1,11 @@
 """Caches the standard model's vectors at every layer."""
 
+from layerwise.experiments.geometry.texts import represent_texts
+from layerwise.experiments.text.steps import RepresentTexts
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.models.text import Classifier
-from layerwise.representations.texts import represent_texts
 from layerwise.runtime.devices import compute_dtype
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import RepresentTexts
 
 
 def main(spec: RepresentTexts, job: Job) -> None:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from layerwise.prepare.texts import sample_texts
-from layerwise.runtime.job import Job
-from layerwise.specs.text import SampleTexts
+from layerwise.data.prepare.texts import sample_texts
+from layerwise.experiments.text.steps import SampleTexts
+from layerwise.jobs.job import Job
 
 
 def main(spec: SampleTexts, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Finds each test query's best passages, exactly."""
 
-from layerwise.attack.ranking import search_corpus
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.retrieval import SearchCorpus
+from layerwise.experiments.retrieval.ranking import search_corpus
+from layerwise.experiments.retrieval.steps import SearchCorpus
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: SearchCorpus, job: Job) -> None:

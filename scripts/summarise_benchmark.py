@@ -1,8 +1,8 @@
 """Summarises accuracy on GLUE and AdvGLUE."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseBenchmark
-from layerwise.summarise.benchmark import summarise
+from layerwise.experiments.summaries import SummariseBenchmark
+from layerwise.experiments.text.tables.benchmark import summarise
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseBenchmark, job: Job) -> None:

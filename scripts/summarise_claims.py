@@ -1,8 +1,8 @@
 """Summarises the verdict on each claim."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseClaims
-from layerwise.summarise.claims import summarise
+from layerwise.experiments.summaries import SummariseClaims
+from layerwise.jobs.job import Job
+from layerwise.report.claims import summarise
 
 
 def main(spec: SummariseClaims, job: Job) -> None:

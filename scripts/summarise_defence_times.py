@@ -1,8 +1,8 @@
 """Summarises the text defences' run times."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseRunTimes
-from layerwise.summarise.defence_times import summarise
+from layerwise.experiments.summaries import SummariseRunTimes
+from layerwise.experiments.text.tables.defence_times import summarise
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseRunTimes, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises whole ensembles' accuracy, clean and under attack."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseEnsembles
-from layerwise.summarise.ensembles import summarise
+from layerwise.experiments.ensembles.tables.ensembles import summarise
+from layerwise.experiments.summaries import SummariseEnsembles
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseEnsembles, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises what the safety filters were trained with."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseFilterSettings
-from layerwise.summarise.filter_settings import summarise
+from layerwise.experiments.filters.tables.filter_settings import summarise
+from layerwise.experiments.summaries import SummariseFilterSettings
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseFilterSettings, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises the safety filters' accuracy, clean and under attack."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseFilters
-from layerwise.summarise.filters import summarise
+from layerwise.experiments.filters.tables.filters import summarise
+from layerwise.experiments.summaries import SummariseFilters
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseFilters, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises a decoder's geometry beside the effect of training each layer."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseOverview
-from layerwise.summarise.overview import summarise
+from layerwise.experiments.decoders.tables.overview import summarise
+from layerwise.experiments.summaries import SummariseOverview
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseOverview, job: Job) -> None:

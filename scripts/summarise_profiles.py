@@ -1,8 +1,8 @@
 """Summarises intrinsic dimension and projection error by layer."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseProfiles
-from layerwise.summarise.profiles import summarise
+from layerwise.experiments.geometry.tables.profiles import summarise
+from layerwise.experiments.summaries import SummariseProfiles
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseProfiles, job: Job) -> None:

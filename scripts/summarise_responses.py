@@ -1,8 +1,8 @@
 """Summarises how layers respond to the other members' singular vectors."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseEnsembles
-from layerwise.summarise.responses import summarise
+from layerwise.experiments.ensembles.tables.responses import summarise
+from layerwise.experiments.summaries import SummariseEnsembles
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseEnsembles, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises the retrievers' recall, clean and under poisoning."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseRetrieval
-from layerwise.summarise.retrieval import summarise
+from layerwise.experiments.retrieval.tables.retrieval import summarise
+from layerwise.experiments.summaries import SummariseRetrieval
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseRetrieval, job: Job) -> None:

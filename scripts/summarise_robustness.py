@@ -1,8 +1,8 @@
 """Summarises text classifiers' accuracy, clean and under attack."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseRobustness
-from layerwise.summarise.robustness import summarise
+from layerwise.experiments.summaries import SummariseRobustness
+from layerwise.experiments.text.tables.robustness import summarise
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseRobustness, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises the ensembles' training times."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseRunTimes
-from layerwise.summarise.run_times import summarise
+from layerwise.experiments.ensembles.tables.run_times import summarise
+from layerwise.experiments.summaries import SummariseRunTimes
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseRunTimes, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises the layers' roles in the schematic."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseSchematic
-from layerwise.summarise.schematic import summarise
+from layerwise.experiments.geometry.tables.schematic import summarise
+from layerwise.experiments.summaries import SummariseSchematic
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseSchematic, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises robustness and generalisation by the layer that was trained."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseSweeps
-from layerwise.summarise.sweeps import summarise
+from layerwise.experiments.geometry.tables.sweeps import summarise
+from layerwise.experiments.summaries import SummariseSweeps
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseSweeps, job: Job) -> None:

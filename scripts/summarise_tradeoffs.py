@@ -1,8 +1,8 @@
 """Summarises robustness, clean performance and run time."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseTradeoffs
-from layerwise.summarise.tradeoffs import summarise
+from layerwise.experiments.summaries import SummariseTradeoffs
+from layerwise.experiments.text.tables.tradeoffs import summarise
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseTradeoffs, job: Job) -> None:

@@ -1,8 +1,8 @@
 """Summarises transfer between the members of ensembles."""
 
-from layerwise.runtime.job import Job
-from layerwise.specs.summaries import SummariseEnsembles
-from layerwise.summarise.transfer import summarise
+from layerwise.experiments.ensembles.tables.transfer import summarise
+from layerwise.experiments.summaries import SummariseEnsembles
+from layerwise.jobs.job import Job
 
 
 def main(spec: SummariseEnsembles, job: Job) -> None:

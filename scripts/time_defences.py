@@ -1,9 +1,9 @@
 """Times each text defence, one after another on one device."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import TimeDefences
-from layerwise.train.text.timing import time_defences
+from layerwise.experiments.text.steps import TimeDefences
+from layerwise.experiments.text.timing import time_defences
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: TimeDefences, job: Job) -> None:

@@ -1,9 +1,9 @@
 """Times each training method, one after another on one device."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import TimeEnsembles
-from layerwise.train.ensembles.timing import time_ensembles
+from layerwise.experiments.ensembles.steps import TimeEnsembles
+from layerwise.experiments.ensembles.timing import time_ensembles
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: TimeEnsembles, job: Job) -> None:

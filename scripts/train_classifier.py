@@ -1,9 +1,9 @@
 """Trains a text classifier with one defence."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.text import TrainClassifier
-from layerwise.train.text.run import train_classifier
+from layerwise.experiments.text.steps import TrainClassifier
+from layerwise.experiments.text.training import train_classifier
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 
 
 def main(spec: TrainClassifier, job: Job) -> None:

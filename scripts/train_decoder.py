@@ -1,8 +1,8 @@
 """Trains a LoRA adapter by latent adversarial training."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.decoders import TrainDecoder
+from layerwise.experiments.decoders.steps import TrainDecoder
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.train.latent import train_decoder
 
 

@@ -1,8 +1,8 @@
 """Trains an ensemble of image classifiers."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import TrainEnsemble
+from layerwise.experiments.ensembles.steps import TrainEnsemble
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.train.ensembles.trainer import train_ensemble
 
 

@@ -1,8 +1,8 @@
 """Fits a linear classifier on a frozen vision transformer."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.images import TrainProbe
+from layerwise.experiments.ensembles.steps import TrainProbe
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.train.probe import train_probe
 
 

@@ -1,8 +1,8 @@
 """Fine-tunes a retriever with one defence."""
 
-from layerwise.runtime.job import Job
-from layerwise.runtime.start import start_device
-from layerwise.specs.retrieval import TrainRetriever
+from layerwise.experiments.retrieval.steps import TrainRetriever
+from layerwise.jobs.job import Job
+from layerwise.jobs.start import start_device
 from layerwise.train.retriever import train_retriever
 
 

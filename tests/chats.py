@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import torch
 
-from layerwise.specs.decoders import LocalDecoder
+from layerwise.experiments.decoders.steps import LocalDecoder
 
 CPU = torch.device("cpu")
 KEY = "made-up-key-1234"

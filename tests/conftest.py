@@ -9,11 +9,12 @@ import pytest
 import torch
 import world as made_up
 
-from layerwise.plan.study import StudyPlan
-from layerwise.runtime import launch
+from layerwise.experiments.study import StudyPlan
+from layerwise.jobs import launch
 from layerwise.settings.load import load_study
 
 ROOT = Path(__file__).parents[1]
+TEXTATTACK_PYTHON = ROOT / ".tools/textattack/bin/python"
 
 torch.set_num_threads(1)
 

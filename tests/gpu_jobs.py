@@ -1,7 +1,7 @@
 """A job of every kind that asks for a GPU, each as small as still takes its CUDA branches."""
 
-from layerwise.plan.ensembles import EnsembleRuns
-from layerwise.plan.text import ClassifierRuns
+from layerwise.experiments.ensembles.plan import EnsembleRuns
+from layerwise.experiments.text.plan import ClassifierRuns
 
 BRIEF = {"epochs": 1, "batch_size": 64}
 STUDY = {
@@ -60,7 +60,7 @@ def first(rule, *words):
     return lambda plan: next(
         folder
         for folder, run in plan.runs.items()
-        if run.rule == rule and all(word in folder.name for word in words)
+        if run.rule == rule and all(word in run.name for word in words)
     )
 
 

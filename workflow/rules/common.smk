@@ -13,9 +13,9 @@ ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "src"))
 
 from layerwise.errors import UserError
-from layerwise.plan.study import StudyPlan
-from layerwise.plan.targets import TARGETS
-from layerwise.runtime.launch import collect_garbage_rarely
+from layerwise.experiments.study import StudyPlan
+from layerwise.experiments.targets import TARGETS
+from layerwise.jobs.launch import collect_garbage_rarely
 from layerwise.settings.load import load_study
 
 
@@ -103,7 +103,7 @@ def files_of(target):
 
 @plainly
 def report_inputs(_):
-    template = ROOT / "src/layerwise/present/report.html.j2"
+    template = ROOT / "src/layerwise/report/report.html.j2"
     return [*inputs_of(PLAN.report()), str(template)]
 
 

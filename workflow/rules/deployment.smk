@@ -9,14 +9,14 @@ from snakemake.settings.types import DeploymentMethod
 
 from layerwise.checks.findings import Work
 from layerwise.checks.preflight import preflight
-from layerwise.plan.environments import pinned_file
-from layerwise.plan.launcher import (
+from layerwise.jobs.environments import pinned_file
+from layerwise.jobs.launcher import (
     bind_into_containers,
     launch_script,
     relay_slurm_programs,
     textattack_python,
 )
-from layerwise.plan.site import Site
+from layerwise.jobs.site import Site
 
 bind_into_containers([ROOT, *PLAN.outside_folders()])
 METHODS = workflow.deployment_settings.deployment_method

@@ -3,10 +3,10 @@
 from snakemake.jobs import Job
 from snakemake.logging import logger
 
-from layerwise.plan.retries import Retries, memory_mb_for, minutes_for
-from layerwise.plan.schedule import pilots
-from layerwise.runtime.gpus import visible_gpus
-from layerwise.slurm.limits import Limits, limits_of
+from layerwise.jobs.retries import Retries, memory_mb_for, minutes_for
+from layerwise.jobs.schedule import pilots
+from layerwise.jobs.gpus import visible_gpus
+from layerwise.jobs.slurm.limits import Limits, limits_of
 
 RETRIES = Retries()
 

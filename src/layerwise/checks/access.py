@@ -6,9 +6,9 @@ lazy from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
 from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UserError
-from layerwise.judge.server import Server
+from layerwise.experiments.decoders.judge.server import Server
+from layerwise.experiments.downloads.steps import FetchModel
 from layerwise.settings.decoders import Endpoint
-from layerwise.specs.fetch import FetchModel
 
 
 def check_blocked(work: Work, targets: Sequence[str]) -> Iterator[Finding]:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UnusableGpuError
-from layerwise.plan.needs import smallest_card
-from layerwise.plan.runs import Run
-from layerwise.runtime.builds import BUILDS, Build, how_to_choose
-from layerwise.runtime.gpus import Card, read_cards, visible_gpus
-from layerwise.runtime.records import notes_of
+from layerwise.jobs.builds import BUILDS, Build, how_to_choose
+from layerwise.jobs.gpus import Card, read_cards, visible_gpus
+from layerwise.jobs.needs import smallest_card
+from layerwise.jobs.records import notes_of
+from layerwise.jobs.runs import Run
 
 ON_CPUS = "To run on CPUs, pass --resources gpu=0."
 
@@ -119,7 +119,7 @@ def try_cards(work: Work, wrapper: list[str], runs: list[Run]) -> Iterator[Findi
         return
     variables = {"PYTHONPATH": str(work.plan.root / "src"), "TORCH_DISABLE_NATIVE_JIT": "1"}
     trial = subprocess.run(
-        [*wrapper, *python, "-P", "-m", "layerwise.runtime.start"],
+        [*wrapper, *python, "-P", "-m", "layerwise.jobs.start"],
         env=os.environ | variables,
         capture_output=True,
         text=True,

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from layerwise.checks.cards import try_cards
 from layerwise.checks.findings import Finding, Work
-from layerwise.plan.costs import LONGEST_MINUTES
-from layerwise.plan.retries import memory_mb_for, minutes_for
-from layerwise.plan.runs import Run
-from layerwise.slurm.limits import Queue, ask, limits_of
-from layerwise.slurm.relay import PASSING_REFUSAL
+from layerwise.jobs.costs import LONGEST_MINUTES
+from layerwise.jobs.retries import memory_mb_for, minutes_for
+from layerwise.jobs.runs import Run
+from layerwise.jobs.slurm.limits import Queue, ask, limits_of
+from layerwise.jobs.slurm.relay import PASSING_REFUSAL
 
 SECONDS_FOR_A_GPU = 120
 SUBMITTED_WITHOUT_GPU = ("prepare_images", "prepare_questions", "find_neighbours")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from layerwise.plan.runs import Run
-from layerwise.plan.site import Site
-from layerwise.plan.study import StudyPlan
+from layerwise.experiments.study import StudyPlan
+from layerwise.jobs.runs import Run
+from layerwise.jobs.site import Site
 
 
 class Finding(NamedTuple):

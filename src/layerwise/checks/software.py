@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UserError
-from layerwise.plan.launcher import textattack_python
-from layerwise.slurm.limits import ask
+from layerwise.jobs.launcher import textattack_python
+from layerwise.jobs.slurm.limits import ask
 
 LEAST_CONDA = (24, 7, 1)
 

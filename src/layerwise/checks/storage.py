@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UserError
-from layerwise.plan.needs import disk_gib
-from layerwise.plan.runs import RESOURCES, Run
-from layerwise.runtime.locks import is_held, lock_on, take
+from layerwise.jobs.locks import is_held, lock_on, take
+from layerwise.jobs.needs import disk_gib
+from layerwise.jobs.runs import RESOURCES, Run
 
 
 def _file_systems(work: Work) -> dict[Path, list[Run]]:

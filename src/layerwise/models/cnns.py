@@ -6,9 +6,9 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from layerwise.experiments.ensembles.steps import Pixels
 from layerwise.models.split import SplitModel, Stage
 from layerwise.settings.ensembles import Architecture
-from layerwise.specs.images import Pixels
 
 
 class Standardise(nn.Module):

@@ -10,6 +10,7 @@ lazy from peft import PeftModel
 lazy from transformers import GenerationConfig
 
 from layerwise.errors import UserError
+from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.chat_format import ChatFormat
 from layerwise.models.prefixes import ancestors, as_trees
 from layerwise.models.pretrained import load_pretrained
@@ -17,7 +18,6 @@ from layerwise.models.text import TextModel
 from layerwise.models.tokens import TOKEN_BYTES, tokens_at_once, unpack
 from layerwise.runtime.devices import compute_dtype, dense
 from layerwise.runtime.memory import fitted
-from layerwise.specs.decoders import LocalDecoder
 
 FAMILIES = ("llama", "mistral", "qwen2")
 

@@ -8,12 +8,12 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from layerwise.experiments.ensembles.steps import Pixels
+from layerwise.jobs.records import read_record
 from layerwise.models.cnns import Standardise, build_cnn
 from layerwise.models.split import SplitModel
 from layerwise.runtime.files import atomically
-from layerwise.runtime.records import read_record
 from layerwise.settings.ensembles import Members
-from layerwise.specs.images import Pixels
 
 
 class Ensemble(nn.Module):

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from layerwise.experiments.retrieval.steps import Encoding
 from layerwise.models.text import MeanEncoder
 from layerwise.runtime.devices import compute_dtype
-from layerwise.specs.retrieval import Encoding
 
 
 def load_retriever(spec: Encoding, device: torch.device) -> MeanEncoder:

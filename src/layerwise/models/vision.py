@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from layerwise.errors import UserError
+from layerwise.jobs.records import RECORD, read_record
 from layerwise.models.cnns import Standardise
 from layerwise.models.ensemble import load_ensemble
 from layerwise.models.split import SplitModel, Stage
-from layerwise.runtime.records import RECORD, read_record
 lazy from layerwise.models.pretrained import load_pretrained
 
 PROBE = "probe.safetensors"

@@ -1,1 +1,1 @@
-"""What every job needs: a device, a log, checkpoints and an atomic result."""
+"""What every method needs: precision, batches that fit, progress, and resuming."""

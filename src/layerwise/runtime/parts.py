@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from layerwise.jobs.job import Job
 from layerwise.runtime.console import progress
 from layerwise.runtime.files import atomically
-from layerwise.runtime.job import Job
 
 
 def keep(job: Job, file: Path) -> None:

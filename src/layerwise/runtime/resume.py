@@ -7,8 +7,8 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from layerwise.jobs.job import Job
 from layerwise.runtime.console import progress
-from layerwise.runtime.job import Job
 from layerwise.runtime.randomness import random_state, set_random_state
 from layerwise.runtime.snapshots import save_state, under
 

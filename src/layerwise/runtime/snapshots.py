@@ -9,8 +9,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from layerwise.jobs.job import Job
 from layerwise.runtime.files import atomically
-from layerwise.runtime.job import Job
 from layerwise.runtime.randomness import random_state, set_random_state
 
 State = dict[str, Tensor]

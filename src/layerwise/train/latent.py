@@ -14,14 +14,14 @@ import torch
 from torch import Tensor
 
 from layerwise.errors import UserError
+from layerwise.experiments.decoders.steps import TrainDecoder
+from layerwise.jobs.job import Job
 from layerwise.models.decoder import ChatDecoder
 from layerwise.models.tokens import TOKEN_BYTES, length_of, pack, padded
-from layerwise.runtime.job import Job
 from layerwise.runtime.memory import fitted, scaled
 from layerwise.runtime.resume import Loop
 from layerwise.search.gradient import L2, adam_direction, ascend, gradient_of
 from layerwise.settings.decoders import LatentTraining
-from layerwise.specs.decoders import TrainDecoder
 from layerwise.train.batches import Batches, stop_if_diverged
 
 ADAPTED = ["q_proj", "k_proj", "v_proj", "o_proj", "up_proj", "down_proj"]

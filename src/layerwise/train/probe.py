@@ -8,11 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from layerwise.errors import UserError
+from layerwise.experiments.ensembles.steps import TrainProbe
+from layerwise.jobs.job import Job
 from layerwise.models.images import Images, image_batches
 from layerwise.models.vision import PROBE, VisionTransformer
-from layerwise.runtime.job import Job
 from layerwise.runtime.parts import in_parts
-from layerwise.specs.images import TrainProbe
 
 
 def train_probe(spec: TrainProbe, job: Job, device: torch.device) -> None:

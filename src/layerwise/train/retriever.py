@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from layerwise.experiments.retrieval.steps import TrainRetriever
+from layerwise.jobs.job import Job
 from layerwise.models.retriever import load_retriever
 from layerwise.models.split import evaluating
 from layerwise.models.tokens import padded
 from layerwise.runtime.devices import compute_dtype, full_precision, mixed_precision
-from layerwise.runtime.job import Job
-from layerwise.specs.retrieval import TrainRetriever
 from layerwise.train.batches import Batches
 from layerwise.train.text.fitting import backward, optimise
 from layerwise.train.text.freelb import accumulate

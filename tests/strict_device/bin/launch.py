@@ -1,4 +1,4 @@
-"""Takes the place of `-m layerwise.runtime.launch`, and gives a job with a GPU the stand-in."""
+"""Takes the place of `-m layerwise.jobs.launch`, and gives a job with a GPU the stand-in."""
 
 import argparse
 import contextlib
@@ -13,4 +13,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--gpus", type=int, default=0)
     with simulated_cuda() if parser.parse_known_args()[0].gpus else contextlib.nullcontext():
-        runpy.run_module("layerwise.runtime.launch", run_name="__main__")
+        runpy.run_module("layerwise.jobs.launch", run_name="__main__")

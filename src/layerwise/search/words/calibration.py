@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from layerwise.errors import UserError
+from layerwise.experiments.text.steps import WordResources
 from layerwise.search.engine import advance_together
 from layerwise.search.words.draft import Draft
 from layerwise.search.words.lexicons import Neighbours
 from layerwise.search.words.similarity import WINDOW, Cosines
 from layerwise.settings.attacks import UsesResources
-from layerwise.specs.text import WordResources
 
 SWAPS = 400
 

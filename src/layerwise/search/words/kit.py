@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from layerwise.errors import required
+from layerwise.experiments.text.steps import WordResources
 from layerwise.models.text import MaskedLM, MeanEncoder
 from layerwise.runtime.plugins import load_entry
 from layerwise.search.words.calibration import window_cosine
@@ -20,7 +21,6 @@ from layerwise.search.words.lexicons import (
 from layerwise.search.words.recipe import Recipe
 from layerwise.search.words.similarity import Cosines, WindowSimilarity
 from layerwise.settings.attacks import WordAttackSettings
-from layerwise.specs.text import WordResources
 
 QUERIES_PER_WORD = 50
 

@@ -12,9 +12,9 @@ lazy import nltk
 lazy from nltk.corpus.reader import WordNetCorpusReader
 
 from layerwise.errors import require_known, required
+from layerwise.experiments.text.steps import WordResources
 from layerwise.search.engine import Search, at_once
 from layerwise.search.words.draft import Draft, is_one_word
-from layerwise.specs.text import WordResources
 
 CANDIDATES = 50
 

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from layerwise.experiments.ensembles.steps import TrainEnsemble
 from layerwise.models.ensemble import Ensemble
 from layerwise.models.images import Images, augment
 from layerwise.models.split import SplitModel
 from layerwise.runtime.devices import mixed_precision
-from layerwise.specs.images import TrainEnsemble
 from layerwise.train.replay import side_by_side
 
 

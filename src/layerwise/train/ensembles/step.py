@@ -6,12 +6,12 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from layerwise.experiments.ensembles.steps import TrainEnsemble
 from layerwise.models.cnns import initialise_orthogonally
 from layerwise.models.ensemble import Ensemble, load_ensemble
 from layerwise.models.images import Images
 from layerwise.runtime.devices import compute_dtype
 from layerwise.runtime.plugins import load_entry
-from layerwise.specs.images import TrainEnsemble
 from layerwise.train.batches import Batches
 from layerwise.train.ensembles.clipping import clip, clip_exactly, nudge_pairs
 from layerwise.train.ensembles.objective import Objective

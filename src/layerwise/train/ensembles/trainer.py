@@ -5,11 +5,11 @@ import shutil
 import pandas as pd
 import torch
 
+from layerwise.experiments.ensembles.steps import TrainEnsemble
+from layerwise.jobs.job import Job
 from layerwise.models.ensemble import save_weights, weights_file
 from layerwise.models.images import Images
-from layerwise.runtime.job import Job
 from layerwise.runtime.resume import Loop
-from layerwise.specs.images import TrainEnsemble
 from layerwise.train.batches import stop_if_diverged
 from layerwise.train.ensembles.step import EnsembleStep
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from layerwise.jobs.job import Job
 from layerwise.runtime.devices import mixed_precision
-from layerwise.runtime.job import Job
 from layerwise.runtime.memory import fitted
 from layerwise.runtime.resume import Loop
 from layerwise.settings.defences import Schedule

@@ -5,8 +5,8 @@ import re
 import pandas as pd
 from torch import Tensor
 
+from layerwise.data.prepare.labels import balanced_accuracy, cleaned, is_near_chance
 from layerwise.errors import UserError
-from layerwise.prepare.labels import balanced_accuracy, cleaned, is_near_chance
 
 
 def outputs_for(classes: list[str], checkpoint_labels: list[str]) -> list[int]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from layerwise.geometry.profile import chosen_layer
+from layerwise.experiments.geometry.profile import chosen_layer
 from layerwise.runtime.devices import mixed_precision
 from layerwise.runtime.memory import fitted
 from layerwise.runtime.resume import Loop

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from layerwise.experiments.geometry.cache import read_layer
 from layerwise.models.tokens import by_length, length_of
-from layerwise.representations.cache import read_layer
 from layerwise.runtime.console import progress
 from layerwise.runtime.memory import fitted
 from layerwise.settings.defences import Smaat

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from layerwise.errors import UserError
+from layerwise.experiments.text.steps import TrainClassifier
+from layerwise.jobs.job import Job
 from layerwise.models.split import evaluating
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import length_of, padded
 from layerwise.runtime.devices import compute_dtype
-from layerwise.runtime.job import Job
 from layerwise.search.words.lexicons import Neighbours
-from layerwise.specs.text import TrainClassifier
 from layerwise.train.batches import Batches
 
 

@@ -1,1 +1,0 @@
-"""Attacks under the published and the audited protocol, and their judges."""

@@ -1,0 +1,1 @@
+"""Downloads, and the tables, images and splits that are made of them."""

@@ -1,0 +1,1 @@
+"""The methods put to work. Each folder holds one experiment's steps, plan and tables."""

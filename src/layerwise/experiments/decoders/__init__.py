@@ -1,0 +1,1 @@
+"""Chat models: latent adversarial training, attacks and grading."""

@@ -1,0 +1,1 @@
+"""The data, models and files that every experiment starts from."""

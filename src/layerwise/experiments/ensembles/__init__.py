@@ -1,0 +1,1 @@
+"""Image ensembles: LOTOS and its rivals, and attacks on them."""

@@ -1,0 +1,1 @@
+"""Safety filters under suffix attacks."""

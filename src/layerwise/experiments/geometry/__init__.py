@@ -1,0 +1,1 @@
+"""Intrinsic dimension and projection error, layer by layer."""

@@ -1,0 +1,1 @@
+"""Retrievers under corpus poisoning."""

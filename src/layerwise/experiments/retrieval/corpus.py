@@ -1,0 +1,33 @@
+"""Passage vectors, a shard of the corpus at a time."""
+
+from collections.abc import Iterator
+
+import pyarrow.parquet as pq
+import torch
+from torch import Tensor
+
+from layerwise.data.prepare.questions import PART, passages
+from layerwise.errors import UserError
+from layerwise.experiments.geometry.cache import write_layers
+from layerwise.experiments.retrieval.steps import EmbedCorpus
+from layerwise.jobs.job import Job
+from layerwise.models.retriever import embed, frozen_retriever
+from layerwise.runtime.console import progress
+
+
+def embed_corpus(spec: EmbedCorpus, job: Job, device: torch.device) -> None:
+    model, rows = (
+        frozen_retriever(spec, device),
+        pq.read_metadata(spec.corpus / "corpus.parquet").num_rows,
+    )
+    rows = min(rows, spec.corpus_size or rows)
+    if rows < spec.shards:
+        raise UserError(f"{rows} passages cannot fill {spec.shards} shards. Lower `shards`.")
+    first, stop = (rows * shard // spec.shards for shard in (spec.shard, spec.shard + 1))
+
+    def parts_from(row: int) -> Iterator[list[Tensor]]:
+        parts = passages(spec.corpus, first + row, stop) if first + row < stop else ()
+        for part in progress(parts, "embedding", -((first + row - stop) // PART)):
+            yield [embed(model, part["passage"])]
+
+    write_layers(job, "corpus", stop - first, parts_from)

@@ -1,0 +1,1 @@
+"""Text classifiers: their defences, and word attacks on them."""

@@ -1,0 +1,1 @@
+"""Naming, storing, launching and scheduling runs. It knows nothing of any one experiment."""

@@ -1,1 +1,0 @@
-"""Turns a study into the runs that Snakemake schedules."""

@@ -1,0 +1,1 @@
+"""From per-example records to intervals, verdicts, figures and the page."""

@@ -1,1 +1,0 @@
-"""One vector for each example and layer, cached on disk."""

@@ -1,1 +1,0 @@
-"""What one job is told: its slice of the settings, and the folders that it reads."""

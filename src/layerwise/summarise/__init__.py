@@ -1,1 +1,0 @@
-"""From per-example records to tidy tables and findings."""
