@@ -47,9 +47,10 @@ bench: $(INSTALLED) $(TEXTATTACK)
 images: $(INSTALLED)
 	CUDA=$(CUDA) PYTHON=$(BIN)/python containers/build.sh
 
-# Rewrites the JSON schema and the settings reference from the typed settings.
+# Rewrites the JSON schema and the settings reference, and notes the code's digests as released.
 reference: $(INSTALLED)
 	$(BIN)/python -m layerwise.settings.reference
+	$(BIN)/python -m layerwise.jobs.code
 
 $(INSTALLED):
 	$(NEW_ENVIRONMENT) .venv

@@ -19,16 +19,17 @@ include: "workflow/rules/scheduling.smk"
 
 
 rule all:
+    """Every figure and table of the study, and its report."""
     input:
-        report_files,
+        published(),
     localrule: True
 
 
-include: "workflow/rules/jobs.smk"
 include: "workflow/rules/fetch.smk"
-include: "workflow/rules/prepare.smk"
 include: "workflow/rules/geometry.smk"
-include: "workflow/rules/train.smk"
-include: "workflow/rules/attack.smk"
-include: "workflow/rules/summarise.smk"
-include: "workflow/rules/present.smk"
+include: "workflow/rules/text.smk"
+include: "workflow/rules/filters.smk"
+include: "workflow/rules/retrieval.smk"
+include: "workflow/rules/decoders.smk"
+include: "workflow/rules/ensembles.smk"
+include: "workflow/rules/report.smk"

@@ -27,11 +27,15 @@ def rows(bench: Bench) -> Iterator[Row]:
     for study in map(bench.on, SIZES):
         name = study.plan.study.name
         study.snakemake("fetch")
-        shutil.rmtree(study.plan.results, ignore_errors=True)
+        made = [run.folder for run in study.plan.runs.values() if not run.online]
+        for folder in (study.plan.results, *made):
+            shutil.rmtree(folder, ignore_errors=True)
         yield Row(f"whole study, {name}", timed(study.snakemake))
         yield from by_rule(study)
         yield Row(f"nothing to do, {name}", timed(study.snakemake, 3))
-        redraw = "all", "--forcerun", study.plan.results / "figures/lotos_fig3.png"
-        yield Row(f"redraw a figure, {name}", timed(partial(study.snakemake, *redraw)))
+        # As after an edit of its notebook.
+        for page in (study.plan.page("lotos_fig3"), study.plan.report()):
+            shutil.rmtree(page.folder)
+        yield Row(f"redraw a figure, {name}", timed(study.snakemake))
     for study in (Bench("small", bench.mirror), Bench("paper", None)):
         yield Row(f"dry run, {study.study}", timed(partial(study.snakemake, "--dry-run"), 3))

@@ -17,7 +17,9 @@ from layerwise.experiments.study import StudyPlan
 from layerwise.experiments.text.plan import ClassifierRuns
 from layerwise.jobs.costs import Cost
 from layerwise.jobs.job import Job
-from layerwise.jobs.launcher import launch_script
+from layerwise.jobs.launcher import write_launch_script
+from layerwise.jobs.orders import job_file
+from layerwise.jobs.records import is_intact
 from layerwise.jobs.runs import Run
 from layerwise.locations import snakemake_command, workflow_root
 from layerwise.settings.base import Settings
@@ -65,7 +67,7 @@ class Bench:
         return cast(Spec, self.plan.runs[run].spec)
 
     def build_inputs(self, spec: Settings) -> None:
-        for each in Run("", Path(), spec, Cost(), self.plan).upstream:
+        for each in Run("", "", spec, Cost(), self.plan).upstream:
             self.build(each.folder)
 
     def ready[Spec](self, run: Path, kind: type[Spec]) -> Spec:
@@ -77,18 +79,18 @@ class Bench:
         """Not through Snakemake, which knows only the runs of the study's own targets."""
         run = self.plan.runs[folder]
         self.build_inputs(run.spec)
-        if not run.is_current:
-            script = launch_script(self.plan.root, sys.executable, self.plan.study.compute, ())
-            log = self.plan.results / "logs" / run.rule / f"{folder.name}.log"
-            options = ["--out", str(folder), "--log", str(log), "--gpus", str(int(run.cost.gpu))]
-            subprocess.run(["sh", script, run.order, *options], check=True)
+        if not is_intact(folder):
+            script = job_file(self.plan.study.name, run.name, "launch.sh")
+            write_launch_script(script, run, sys.executable, is_local=True, minutes=0, again=False)
+            options = ["--log", str(run.log), "--gpus", str(int(run.cost.gpu))]
+            subprocess.run(["sh", script, f"scripts/{run.rule}.py", *options], check=True)
         return folder
 
     def called(self, rule: str) -> Row:
         """The study's first job of a rule, called in this process. Loading its model counts."""
         run = next(each for each in self.plan.runs.values() if each.rule == rule)
         self.build_inputs(run.spec)
-        main = runpy.run_path(str(self.plan.script(rule)))["main"]
+        main = runpy.run_path(str(self.plan.root / "scripts" / f"{rule}.py"))["main"]
         with scratch_job() as job:
             ours, ceiling = timed_with_ceiling(lambda: main(run.spec, job))
         return Row(f"{rule}, {self.plan.study.name}", ours, ceiling_s=ceiling)

@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-from argparse import Namespace
 from pathlib import Path
 from unittest import mock
 
@@ -11,6 +10,8 @@ import world as made_up
 
 from layerwise.experiments.study import StudyPlan
 from layerwise.jobs import launch
+from layerwise.jobs.orders import write_order
+from layerwise.jobs.store import link
 from layerwise.settings.load import load_study
 
 ROOT = Path(__file__).parents[1]
@@ -26,11 +27,16 @@ def world(tmp_path_factory):
     return folder
 
 
+def job_arguments(order, out):
+    """For `layerwise.jobs.launch`."""
+    rule = json.loads(Path(order).read_bytes())["rule"]
+    log = Path(out).parents[1] / "log.log"
+    return [str(each) for each in (ROOT / f"scripts/{rule}.py", order, "--out", out, "--log", log)]
+
+
 def run_job(order, out, gpus=0):
     """In this process."""
-    arguments = Namespace(
-        scripts=ROOT / "scripts", order=Path(order), out=out, threads=1, gpus=gpus, publish=[]
-    )
+    arguments = launch.parse_arguments([*job_arguments(order, out), "--gpus", str(gpus)])
     with mock.patch.dict(os.environ):
         launch.run(arguments, json.loads(arguments.order.read_bytes()))
 
@@ -50,7 +56,8 @@ class Lab:
             run = plan.runs[folder]
             for upstream in run.upstream:
                 self.run(plan, upstream.folder)
-            run_job(run.order, folder)
+            run_job(write_order(run), folder)
+        link(plan.runs[folder].link, folder)
         return folder
 
     def summary(self, plan, target):

@@ -60,7 +60,7 @@ def first(rule, *words):
     return lambda plan: next(
         folder
         for folder, run in plan.runs.items()
-        if run.rule == rule and all(word in run.name for word in words)
+        if run.rule == rule and all(word in run.about for word in words)
     )
 
 

@@ -4,6 +4,11 @@ import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
+RESULTS, RESOURCES = Path("results"), Path("resources")
+STATE = Path(".snakemake/layerwise")
+"""Holds nothing that cannot be made again."""
+ENVIRONMENTS = STATE / "environments"
+"""What each environment said of itself when it was installed."""
 
 
 def workflow_root() -> Path:

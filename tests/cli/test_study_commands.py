@@ -99,19 +99,27 @@ def test_fetch_gets_only_what_its_targets_need(world, tmp_path):
 
 
 def test_status_shows_progress_models_and_time_left(layerwise, lab):
-    plan = lab.plan(name="watched")
+    seeded = "ensembles={seeds: [77]}"
+    plan = lab.plan(name="watched", ensembles={"seeds": [77]})
     trained, running = [run for run in plan.needed(["lotos_fig2"]) if run.trains]
     lab.run(plan, trained.folder)
     attempt = begin_try(running.log, 10)
     attempt.message, attempt.seconds_left = "training 7/20", 600
     attempt.save()
-    call = ["status", "lotos_fig2", "--config", f"study={lab.world}/tiny.yaml", "name=watched"]
+    call = [
+        "status",
+        "lotos_fig2",
+        "--config",
+        f"study={lab.world}/tiny.yaml",
+        "name=watched",
+        seeded,
+    ]
     take(alive := lock_on(attempt.lock_file))
     said = layerwise(*call)
     assert re.search(r"lotos_fig2 +3 +1 +0 +0 +2\n", said)
     assert "training 7/20, 10 min left" in said
-    assert f"{trained.trains}: {trained.folder}" in said
-    assert re.fullmatch("narrow, (C=1|LOTOS), seed 1", trained.trains)
+    assert f"{trained.trains}: {trained.link}" in said
+    assert re.fullmatch("narrow, (C=1|LOTOS), seed 77", trained.trains)
     assert "Time left: about" in said
     alive.release()
     assert "killed at 'training 7/20'" in layerwise(*call)

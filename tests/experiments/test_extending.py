@@ -9,8 +9,6 @@ import world as made_up
 import yaml
 from conftest import ROOT
 
-from layerwise.experiments.text.plan import ClassifierRuns
-from layerwise.jobs.digest import _parse
 from layerwise.jobs.records import notes_of
 from layerwise.settings.base import merged
 
@@ -44,22 +42,11 @@ def test_a_defence_and_an_attack_on_ones_own_texts(lab, world):
         "attacks": ["typos"],
         "window_keeps": [],
     }
-    plan, found = numbers(lab, "smaat_table1", table, "defence.yaml", "attack.yaml", "texts.yaml")
+    _, found = numbers(lab, "smaat_table1", table, "defence.yaml", "attack.yaml", "texts.yaml")
     value = found.set_index(["dataset", "method", "protocol", "metric"])["value"].sort_index()[
         "Mine", "Word dropout", "audited"
     ]
     assert value["aua_typos"] < value["clean_acc"] > 80
-
-    model = ClassifierRuns(plan, "mine", 0).method("Word dropout")
-    order = plan.runs[model].order
-    Path("word_dropout.py").write_text(EXAMPLES["word_dropout.py"] + "CHANGED = True\n")
-    _parse.cache_clear()
-    assert (
-        numbers(lab, "smaat_table1", table, "defence.yaml", "attack.yaml", "texts.yaml")[0]
-        .runs[model]
-        .order
-        != order
-    )
 
 
 def test_an_image_folder(lab):

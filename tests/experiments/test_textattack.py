@@ -4,11 +4,12 @@ import os
 import subprocess
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, job_arguments
 from conftest import TEXTATTACK_PYTHON as PYTHON
 
 from layerwise.experiments.examples import read_examples
 from layerwise.experiments.text.plan import ClassifierRuns
+from layerwise.jobs.orders import write_order
 
 RECIPES = {
     "pwws": "PWWSRen2019",
@@ -33,11 +34,9 @@ def build(lab, plan, folder):
         return lab.run(plan, folder)
     for upstream in run.upstream:
         build(lab, plan, upstream.folder)
-    command = [PYTHON, "-m", "layerwise.jobs.launch", ROOT / "scripts", run.order]
+    command = [PYTHON, "-m", "layerwise.jobs.launch", *job_arguments(write_order(run), folder)]
     environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
-    subprocess.run(
-        [*command, "--out", folder, "--log", "textattack.log"], env=environment, check=True
-    )
+    subprocess.run(command, env=environment, check=True)
     return folder
 
 

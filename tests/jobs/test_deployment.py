@@ -35,8 +35,9 @@ def test_each_job_runs_in_its_image_with_the_gpu_and_the_code_in_sight(world, tm
     )
     calls = (tmp_path / "calls.txt").read_text().splitlines()
     images = {
-        re.search(r"--out \S*?(\w+)/[^/ ]+ ", call)[1]: re.search(r"(\w+)\.sif", call)[1]
+        script[1]: re.search(r"(\w+)\.sif", call)[1]
         for call in calls
+        if (script := re.search(r"scripts/(\w+)\.py", call))
     }
     assert (images["train_ensemble"], images["render"]) == ("models", "report")
     assert all(" --nv " in call and str(tmp_path) in call.split()[0].split(",") for call in calls)

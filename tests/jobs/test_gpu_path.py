@@ -13,7 +13,7 @@ from typing import get_args
 import pandas as pd
 import pytest
 import torch
-from conftest import ROOT
+from conftest import ROOT, job_arguments
 from conftest import TEXTATTACK_PYTHON as PYTHON
 from gpu_jobs import JOBS, STUDY, TEXTATTACK, text_attack
 from gpu_worker import REAL_CARD, run_on_gpu
@@ -23,6 +23,7 @@ from benchmarks import targets
 from layerwise.errors import UserError
 from layerwise.experiments.examples import read_examples
 from layerwise.experiments.study import StudyPlan
+from layerwise.jobs.orders import write_order
 from layerwise.jobs.records import notes_of
 from layerwise.settings.attacks import TextAttack
 from layerwise.settings.base import Plugin, merged
@@ -71,7 +72,7 @@ def on_gpu(lab, worker, finished, tmp_path_factory):
             out = tmp_path_factory.mktemp("gpu") / run.rule / run.folder.name
             finished[key] = (
                 out,
-                worker.submit(run_on_gpu, Path.cwd(), run.order, out, **card).result(),
+                worker.submit(run_on_gpu, Path.cwd(), write_order(run), out, **card).result(),
             )
         out, report = finished[key]
         assert notes_of(run.folder)["device"] == "cpu" != notes_of(out)["device"]
@@ -121,9 +122,8 @@ def test_textattack_finds_on_a_gpu_what_our_engine_finds_on_the_cpu(lab, tmp_pat
     stand_in = [ROOT / "tests/strict_device/bin/launch.py"]
     launcher = ["-m", "layerwise.jobs.launch"] if REAL_CARD else stand_in
     out = tmp_path / run.rule / "again"
-    options = ["--out", out, "--log", tmp_path / "log", "--gpus", "1"]
     environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
-    command = [PYTHON, "-P", *launcher, ROOT / "scripts", run.order, *options]
+    command = [PYTHON, "-P", *launcher, *job_arguments(write_order(run), out), "--gpus", "1"]
     subprocess.run(command, env=environment, check=True)
     assert notes_of(out)["device"] != "cpu"
     ours = lab.run(plan, text_attack("Standard", "like stock")(plan))

@@ -1,21 +1,18 @@
 """Jobs that are killed, or that run out of disk."""
 
-import json
 import os
 import resource
-import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import ROOT
+from conftest import job_arguments
 
 from layerwise.experiments.ensembles.plan import EnsembleRuns
 from layerwise.experiments.text.plan import ClassifierRuns
-from layerwise.jobs import launch
+from layerwise.jobs.orders import write_order
 from layerwise.jobs.records import notes_of
 
 STUDY = {
@@ -59,11 +56,9 @@ launch.main()
 
 
 def start(run, out, program=("-m", "layerwise.jobs.launch"), **options):
-    command = [sys.executable, *program, ROOT / "scripts", run.order]
+    command = [sys.executable, *program, *job_arguments(write_order(run), out)]
     environment = os.environ | {"LAYERWISE_CHECKPOINT_SECONDS": "0"}
-    return subprocess.Popen(
-        [*command, "--out", out, "--log", out.parents[1] / "log"], env=environment, **options
-    )
+    return subprocess.Popen(command, env=environment, **options)
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -84,26 +79,6 @@ def test_a_job_killed_twice_ends_as_an_unbroken_one_does(lab, tmp_path, job):
         pd.testing.assert_frame_equal(
             pd.read_parquet(out / file.name), pd.read_parquet(file), check_exact=True
         )
-
-
-def test_a_checkpoint_from_other_settings_code_or_inputs_is_never_resumed(lab, tmp_path):
-    plan = lab.plan()
-    order = json.loads(Path(plan.runs[lab.run(plan, JOBS["ensemble"](plan))].order).read_bytes())
-    rebuilt = shutil.copytree(order["runs"][0], tmp_path / "images")
-    order["runs"] = [str(rebuilt)]
-    identities = [
-        launch.fingerprint(order | change) for change in ({}, {"code": "new"}, {"settings": {}})
-    ]
-    (rebuilt / "record.json").write_text(
-        (rebuilt / "record.json").read_text().replace('"seconds": ', '"seconds": 1')
-    )
-    identities.append(launch.fingerprint(order))
-    assert len(set(identities)) == 4
-    for identity in identities:
-        job = launch.take_over(tmp_path / "work", identity)
-        assert not list((tmp_path / "work").glob("*/state"))
-        (job.checkpoints / "state").touch()
-    assert (launch.take_over(tmp_path / "work", identities[-1]).checkpoints / "state").exists()
 
 
 def test_a_full_disk_leaves_no_result(lab, tmp_path):
@@ -130,15 +105,3 @@ def test_two_live_copies_of_a_job_take_turns(lab, tmp_path):
     assert (out / "epoch-4.safetensors").read_bytes() == (
         run.folder / "epoch-4.safetensors"
     ).read_bytes()
-
-
-def test_new_code_reruns_a_job_but_keeps_a_finished_download(lab, monkeypatch):
-    plan = lab.plan()
-    attack = lab.run(plan, JOBS["attack"](plan))
-    download = plan.runs[attack].spec.resources.stop_words
-    before = {folder: plan.runs[folder].order for folder in (attack, download)}
-    monkeypatch.setattr("layerwise.jobs.runs.code_digest", lambda _: "upgraded")
-    upgraded = lab.plan()
-    JOBS["attack"](upgraded)
-    assert upgraded.runs[download].order == before[download]
-    assert upgraded.runs[attack].order != before[attack]

@@ -9,6 +9,7 @@ from gpu_jobs import JOBS, RANDOMISED, STUDY, evaluation
 from outputs import assert_same
 
 from layerwise.experiments.text.words import WordEngine
+from layerwise.jobs.orders import write_order
 from layerwise.jobs.records import notes_of
 from layerwise.search import victim
 from layerwise.search.engine import at_once
@@ -62,7 +63,7 @@ def tries_to_finish(run, out, monkeypatch):
     for tries in range(1, MOST_TRIES):
         allowed = max(tries - 1, 1)
         try:
-            run_job(run.order, out)
+            run_job(write_order(run), out)
         except Killed:
             continue
         return tries
@@ -90,7 +91,7 @@ def test_a_job_killed_again_and_again_ends_as_an_unbroken_one_does(unbroken, tmp
 def test_so_does_one_that_works_in_smaller_steps(unbroken, name, value, tmp_path, monkeypatch):
     whole, out = (tmp_path / unbroken.rule / each for each in ("whole", "again"))
     monkeypatch.setattr(name, value)
-    run_job(unbroken.order, whole)
+    run_job(write_order(unbroken), whole)
     assert tries_to_finish(unbroken, out, monkeypatch) > 3
     assert_same(out, whole)
 
@@ -107,7 +108,7 @@ def test_a_slow_defence_saves_within_a_question_and_answers_nothing_twice(
 
     monkeypatch.setattr(safer.Answer, "__call__", noted)
     monkeypatch.setattr(victim, "AT_ONCE", 10 * Safer.query_cost)
-    run_job(unbroken.order, tmp_path / unbroken.rule / "whole")
+    run_job(write_order(unbroken), tmp_path / unbroken.rule / "whole")
     whole, batches[:] = batches[:], []
     tries_to_finish(unbroken, tmp_path / unbroken.rule / "again", monkeypatch)
     assert max(map(len, whole)) == 10
@@ -120,5 +121,5 @@ def test_a_file_system_may_refuse_hard_links(unbroken, tmp_path, monkeypatch):
         raise OSError(errno.EXDEV, "Invalid cross-device link")
 
     monkeypatch.setattr(Path, "hardlink_to", refuse)
-    run_job(unbroken.order, out := tmp_path / unbroken.rule / "again")
+    run_job(write_order(unbroken), out := tmp_path / unbroken.rule / "again")
     assert_same(out, unbroken.folder)

@@ -10,10 +10,11 @@ from conftest import ROOT
 
 from layerwise.errors import PassingError, UserError
 from layerwise.experiments.study import StudyPlan
-from layerwise.jobs.job import Job, work_folder
+from layerwise.jobs.job import Job
 from layerwise.jobs.retries import Retries, memory_mb_for, minutes_for
 from layerwise.jobs.schedule import pilots, wall_minutes
 from layerwise.jobs.slurm.limits import Limits
+from layerwise.jobs.store import work_folder
 from layerwise.jobs.tries import Try, ending_of
 from layerwise.runtime.pace import Pace
 from layerwise.settings.load import load_study
@@ -59,7 +60,7 @@ def test_a_request_grows_only_in_what_the_last_try_lacked(paper, ending, seconds
 
 def test_a_job_that_slurm_stops_goes_on_only_while_it_gets_somewhere(paper):
     run, retries = next(run for run in paper.needed() if run.rule == "train_ensemble"), Retries()
-    (checkpoints := work_folder(run.folder) / "identity").mkdir(parents=True)
+    (checkpoints := work_folder(run.folder) / "saved").mkdir(parents=True)
     (checkpoints / "state.safetensors").touch()
     assert all(
         retries.allow_another(run, tried(run, "stopped", slurm_job="1"), 1) for _ in range(5)

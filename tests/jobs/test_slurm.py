@@ -54,7 +54,7 @@ def test_a_study_goes_through_a_full_queue_a_time_out_and_a_pre_emption(cluster,
     endings = re.findall(r"ended as (\w+) after asking (\S+)", output)
     assert {("TIMEOUT", "1:00"), ("PREEMPTED", "8:00"), ("COMPLETED", "8:00")} <= set(endings)
     assert sorted(map(int, (tmp_path / "trained_rows.txt").read_text().split())) == [*range(180)]
-    assert len(list(clone.results.glob("logs/train_classifier/*plugin*.tries/*.log"))) == 3
+    assert len(list(clone.results.glob("logs/train_classifier/*Held*.tries/*.log"))) == 3
     devices = {record["notes"]["device"] for record in clone.records("[at]*")}
     assert devices == {"simulated"}
 

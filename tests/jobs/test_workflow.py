@@ -10,8 +10,9 @@ from clones import QUICK, SNAKEMAKE, Clone
 
 from layerwise.report.summary import FOR_PAIRING
 
-PRESENT_TEXT = {"summarise_robustness": 1, "table": 1, "report_page": 1}
-PRESENT_IMAGES = {"summarise_transfer": 1, "figure": 1, "report_page": 1}
+REDRAW = {"render": 1, "report": 1, "report_page": 1}
+PRESENT_TEXT = {"summarise_robustness": 1, "table": 1, **REDRAW}
+PRESENT_IMAGES = {"summarise_transfer": 1, "figure": 1, **REDRAW}
 
 
 @pytest.fixture(scope="module")
@@ -32,19 +33,24 @@ def test_it_writes_the_documented_files_and_a_second_run_does_nothing(clone):
         "tables/smaat_table1.tex",
     ]
     assert all((clone.results / name).stat().st_size > 500 for name in names)
-    for kind in ("logs/*/*.log", "benchmarks/*/*.tsv"):
-        assert len(list(clone.results.glob(kind))) == len(clone.records()) - 1
+    for run in clone.results.glob("runs/*/*"):
+        name = run.relative_to(clone.results / "runs")
+        assert (clone.results / f"logs/{name}.log").exists()
+        assert (clone.results / f"benchmarks/{name}.tsv").exists()
+    assert list(
+        clone.results.glob("runs/attack_texts/tiny--SMAAT--seed_0--pwws-0-*/examples.parquet")
+    )
     assert "Nothing to be done" in clone.run("--cores", "2")
 
 
 def test_after_fetch_no_job_downloads(clone):
     assert clone.after_fetch["train_classifier"] == 2
-    assert not [rule for rule in clone.after_fetch if rule.startswith(("fetch", "check"))]
+    assert not [rule for rule in clone.after_fetch if rule.startswith(("fetch", "install"))]
 
 
 def test_records_hold_settings_versions_and_threads(clone):
     record = next(each for each in clone.records() if each["rule"] == "train_ensemble")
-    assert (record["format_version"], record["threads"], record["settings"]["seed"]) == (1, 1, 1)
+    assert (record["format_version"], record["threads"], record["settings"]["seed"]) == (2, 1, 1)
     assert {"python", "torch"} <= set(record["versions"])
 
 
@@ -57,18 +63,21 @@ def test_another_run_in_another_order_gives_identical_numbers(clone, lab, target
     }
     plan = lab.plan(targets={target: QUICK[target] | nothing_more.get(target, {})})
     ours = pd.read_parquet(lab.summary(plan, target) / "numbers.parquet")
-    theirs = pd.read_parquet(clone.results / "runs/render" / target / "numbers.parquet")
+    theirs = pd.read_parquet(next(clone.results.glob(f"runs/render/{target}-*/numbers.parquet")))
     pd.testing.assert_frame_equal(
         *(each.drop(columns=FOR_PAIRING, errors="ignore") for each in (ours, theirs)),
         check_exact=True,
     )
 
 
-def test_comments_docstrings_and_threads_rerun_nothing(clone):
+def test_comments_messages_and_threads_rerun_nothing(clone):
     with (
         clone.edited(
             "src/layerwise/search/gradient.py",
             lambda text: text.replace(b"The one", b"A") + b"# new\n",
+        ),
+        clone.edited(
+            "src/layerwise/models/split.py", lambda text: text.replace(b"has no", b"lacks")
         ),
         clone.edited("scripts/train_ensemble.py", lambda text: b"# new\n" + text),
     ):
@@ -83,7 +92,7 @@ def test_comments_docstrings_and_threads_rerun_nothing(clone):
             {"train_ensemble": 2, "attack_members": 2, **PRESENT_IMAGES},
         ),
         ("train/text/smaat.py", {"train_classifier": 1, "attack_texts": 1, **PRESENT_TEXT}),
-        ("report/transfer_figure.py", {"figure": 1, "report_page": 1}),
+        ("report/transfer_figure.py", {"figure": 1, **REDRAW}),
         ("search/words/bertattack.py", {}),
     ],
 )
@@ -111,7 +120,7 @@ def test_a_setting_reruns_exactly_the_jobs_that_depend_on_it(clone, change, expe
     assert clone.pending(config=[change]) == expected
 
 
-def test_an_edit_reruns_jobs_that_snakemake_has_no_metadata_of(clone, world, tmp_path):
+def test_a_copy_of_the_results_reruns_nothing_but_an_edit(clone, world, tmp_path):
     copy = Clone(tmp_path / "copy", world)
     for name in ("results", "resources"):
         shutil.copytree(clone.folder / name, copy.folder / name)
@@ -124,7 +133,7 @@ def test_a_new_data_set_runs_only_its_own_jobs(clone):
     text = (
         "text={datasets: {Few: {source: {hub: made-up/reviews}, labels: [negative, positive], "
         "train_size: 99, max_tokens: 32}}, classifiers: {few: {model: M, dataset: Few, "
-        "pretrained: {path: mirror}}}}"
+        "pretrained: {hub: made-up/model}}}}"
     )
     once = ["fetch_model", "prepare_texts", "sample_texts", "represent_texts", "measure_geometry"]
     expected = dict.fromkeys([*once, "calibrate_similarity"], 1) | {
@@ -152,13 +161,74 @@ def test_a_data_file_reruns_exactly_the_jobs_that_read_it(clone):
         assert clone.pending() == expected | PRESENT_IMAGES
 
 
-def test_a_missing_download_fails_at_once_and_names_fetch(clone):
-    file = next(clone.folder.glob("resources/fetch_stop_words/*/words.txt"))
-    with clone.edited(file, lambda _: b""):
-        change = "text={concurrent_texts: 7}"
-        output = clone.run("smaat_table1", "--cores", "1", config=[change], succeeds=False)
-    assert "words.txt is missing or cut short" in output
-    assert "layerwise fetch" in output
+def state_of(folder):
+    return {file: (file.lstat().st_mtime_ns, file.lstat().st_size) for file in folder.rglob("*")}
+
+
+def test_another_study_reuses_the_runs_and_a_dry_run_writes_nothing(clone):
+    before = state_of(clone.folder / "results")
+    assert set(clone.pending(config=["name=other"])) == {"figure", "table", "report", "report_page"}
+    assert state_of(clone.folder / "results") == before
+    clone.run("lotos_fig3", "--cores", "1", config=["name=other"])
+    assert (
+        len(list(clone.folder.glob("results/other/runs/train_ensemble/*/epoch-4.safetensors"))) == 2
+    )
+
+
+def test_an_emptied_table_or_a_damaged_run_is_made_again(clone):
+    weights = next(clone.results.glob("runs/train_ensemble/*/epoch-4.safetensors"))
+    with (
+        clone.edited("results/quick/tables/smaat_table1.csv", lambda _: b""),
+        clone.edited(weights, lambda old: old[:-64] + bytes(64)),
+        clone.edited(
+            next(clone.folder.glob("resources/fetch_stop_words/*/words.txt")), lambda _: b""
+        ),
+    ):
+        assert clone.pending() == {"table": 1, "train_ensemble": 1, "fetch_stop_words": 1}
+
+
+def test_a_forced_rerun_that_fails_loses_nothing(clone):
+    before = state_of(clone.folder / "results/_runs/train_ensemble")
+    clone.stand_in("sh", "exit 1")
+    try:
+        output = clone.run("--cores", "2", "--forcerun", "train_ensemble", succeeds=False)
+    finally:
+        (clone.folder / "bin/sh").unlink()
+    assert "Error in rule train_ensemble" in output
+    assert state_of(clone.folder / "results/_runs/train_ensemble") == before
+    assert not clone.pending()
+
+
+def test_going_back_costs_nothing_and_clean_deletes_only_what_no_study_uses(clone):
+    figure = clone.results / "figures/lotos_fig3.csv"
+    first, kept = figure.read_bytes(), {*clone.folder.glob("results/_runs/*/*/record.json")}
+    clone.run("lotos_fig3", "--cores", "2", config=["ensembles={examples: 20}"])
+    assert figure.read_bytes() != first
+    assert "Every run is in use" in clone.layerwise("clean")
+    assert clone.pending() == {"figure": 1}
+    clone.run("--cores", "2")
+    assert figure.read_bytes() == first
+    assert "4 runs" in clone.layerwise("clean")
+    assert len({*clone.folder.glob("results/_runs/*/*/record.json")} - kept) == 4
+    assert "Deleted 4 runs" in clone.layerwise("clean", "--delete")
+    assert {*clone.folder.glob("results/_runs/*/*/record.json")} == kept
+    assert all(link.exists() for link in clone.results.glob("runs/*/*"))
+
+
+def test_a_job_that_outlives_snakemake_and_an_edit_counts_as_planned(clone):
+    """Snakemake dies as the job starts, and the library breaks until the job has ended."""
+    module = "src/layerwise/search/images.py"
+    clone.stand_in(
+        "sh",
+        f"""pkill -9 -f "snakemake .*name=[k]illed"
+        cp {module} saved; echo "raise Edited" >> {module}
+        /bin/sh "$@"; mv saved {module}""",
+    )
+    config = ["name=killed", "ensembles={examples: 11}", "targets={lotos_fig3: {methods: [Orig]}}"]
+    clone.run("lotos_fig3", "--cores", "1", config=config, succeeds=False)
+    (clone.folder / "bin/sh").unlink()
+    clone.run("--unlock", config=config)
+    assert "attack_members" not in clone.pending("lotos_fig3", config=config)
 
 
 def test_lint_is_clean_and_snakemakes_own_report_builds(clone):
@@ -171,7 +241,7 @@ def test_a_notebook_edit_reruns_its_figure_and_the_report_alone(clone):
     notebook = clone.folder / "notebooks/smaat_fig4.ipynb"
     notebook.write_text(notebook.read_text().replace("ID / width", "Dimension"))
     before = (clone.results / "figures/smaat_fig4.png").read_bytes()
-    assert clone.pending() == {"figure": 1, "report_page": 1}
+    assert clone.pending() == {"figure": 1, **REDRAW}
     clone.run("--cores", "2")
     assert (clone.results / "figures/smaat_fig4.png").read_bytes() != before
 

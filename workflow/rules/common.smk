@@ -1,12 +1,15 @@
 # The study's plan, and the functions through which rules read it.
+#
+# The plan decides what to make. A finished run enters the DAG as a plain file in the store, and an
+# unfinished one as the empty file that its job touches. Snakemake thus never deletes a run.
 
+import filecmp
 import inspect
 import os
 import sys
 from functools import cache, wraps
 from pathlib import Path
 
-from snakemake.io import IOFile
 from snakemake.logging import logger
 
 ROOT = Path(str(workflow.current_basedir)).resolve().parents[1]
@@ -14,8 +17,11 @@ sys.path.insert(0, str(ROOT / "src"))
 
 from layerwise.errors import UserError
 from layerwise.experiments.study import StudyPlan
-from layerwise.experiments.targets import TARGETS
 from layerwise.jobs.launch import collect_garbage_rarely
+from layerwise.jobs.orders import done_file, job_file
+from layerwise.jobs.records import RECORD
+from layerwise.locations import ENVIRONMENTS
+from layerwise.settings.base import values_within
 from layerwise.settings.load import load_study
 
 
@@ -35,87 +41,146 @@ def plainly(function):
     return wrapper
 
 
-@plainly
-def plan_study(_):
-    return StudyPlan(load_study(config, ROOT / "config"), ROOT)
-
-
 collect_garbage_rarely()
-PLAN = plan_study()
-COMPUTE = PLAN.study.compute
-RESULTS = str(PLAN.results)
-if workflow.is_main_process:
-    for notice in PLAN.notices:
-        logger.warning(notice)
-FORMATS = {"figures": ["pdf", "png", "csv"], "tables": ["csv", "md", "tex"]}
+STUDY = plainly(lambda _: load_study(config, ROOT / "config"))()
+RESULTS = f"results/{STUDY.name}"
+# A cluster job reads these files again, and takes what the submitting host planned for it.
+PLAN = plainly(lambda _: StudyPlan(STUDY, ROOT))() if workflow.is_main_process else None
+TARGETS = PLAN.targets if PLAN else []
+COPY_OUT = 'for file in {output:q}; do cp {params.run:q}/"${{file##*/}}" "$file"; done 2>{log:q}'
+for notice in PLAN.notices if PLAN else []:
+    logger.warning(notice)
 
 
-def run_of(wildcards):
-    return run_named(wildcards.stage, wildcards.run)
+def done(rule):
+    return str(done_file(STUDY.name, rule, "{run}"))
+
+
+def launch(script):
+    options = (
+        "--done {output:q} --log {log:q} --threads {threads} --gpus {resources.gpu}"
+    )
+    return f"sh {{resources.launcher:q}} {script} {options}"
+
+
+def starts_jobs():
+    """False in a dry run, and for options such as --dag."""
+    return workflow.executor_plugin is not None and not workflow.dryrun
 
 
 @cache
-def run_named(stage, name):
-    for parent in (Path("resources"), PLAN.results / "runs"):
-        if run := PLAN.runs.get(parent / stage / name):
-            return run
-    raise UserError(f"This study has no run {stage}/{name}.")
+def runs_by_name():
+    if starts_jobs():
+        PLAN.move_in(PLAN.is_whole)
+    return {run.name: run for run in PLAN.runs.values()}
+
+
+def run_of(wildcards):
+    if wildcards.run not in runs_by_name():
+        raise UserError(f"This study has no run {wildcards.run}.")
+    return runs_by_name()[wildcards.run]
 
 
 def run_behind(job):
-    """None for a job that only gathers files, or is another workflow's."""
-    folder = job.output.get("folder")
-    return folder and PLAN.runs.get(Path(folder))
+    """None for a job that makes no run, or is another workflow's."""
+    return runs_by_name().get(job.wildcards.get("run"))
 
 
-def inputs_of(run):
-    # A cluster job that outlived Snakemake has no metadata by which a change would show.
-    if workflow.is_main_process and run.folder.exists():
-        if not workflow.persistence.metadata(IOFile(str(run.folder))):
-            run.expire_if_outdated()
-    return [str(path) for path in (*(each.folder for each in run.upstream), *run.files)]
+@cache
+def forced_scripts():
+    """By their scripts, since a workflow that uses ours as a module renames the rules."""
+    return " ".join(rule.shellcmd or "" for rule in workflow.dag.forcerules)
+
+
+@cache
+def is_forced(run):
+    return f" scripts/{run.rule}.py " in forced_scripts() or any(
+        map(is_forced, run.upstream)
+    )
+
+
+def forcing(files):
+    """Has Snakemake make files again that it would take for current."""
+    names = [str(file) for file in files]
+    workflow.dag.forcefiles.update(name for name in names if os.path.exists(name))
+    return names
+
+
+@cache
+def input_for(run):
+    runs_by_name()
+    if run.is_done and not (forced_scripts() and is_forced(run)):
+        return ancient(str(run.location / RECORD))
+    return forcing([done_file(STUDY.name, run.rule, run.name)])[0]
+
+
+def reads(setting):
+    """The runs that one field of a job's spec names."""
+
+    @plainly
+    def inputs(wildcards):
+        values = values_within(getattr(run_of(wildcards).spec, setting)) if PLAN else []
+        folders = dict.fromkeys(each for each in values if isinstance(each, Path))
+        return [input_for(PLAN.runs[folder]) for folder in folders]
+
+    return inputs
 
 
 @plainly
-def job_inputs(wildcards):
-    return inputs_of(run_of(wildcards))
+def reads_all(wildcards):
+    return [input_for(run) for run in run_of(wildcards).upstream]
+
+
+def page_and_files(target):
+    if target is None:
+        return PLAN.report(), [PLAN.results / "report.html"]
+    return PLAN.page(target), PLAN.files_of(target)
 
 
 @plainly
-def job_order(wildcards):
-    return run_of(wildcards).order
+def rendered_page(wildcards):
+    page, files = page_and_files(wildcards.get("target"))
+    made = input_for(page)
+    forcing(
+        file for file in files if not page.is_done or not is_copy(file, page.location)
+    )
+    return made
+
+
+def is_copy(file, run):
+    return file.exists() and filecmp.cmp(file, run / file.name, shallow=False)
 
 
 @plainly
-def page_inputs(wildcards):
-    return [*inputs_of(PLAN.page(wildcards.run)), str(PLAN.notebook(wildcards.run))]
+def page_folder(wildcards):
+    return str(page_and_files(wildcards.get("target"))[0].folder)
 
 
-@plainly
-def page_order(wildcards):
-    return PLAN.page(wildcards.run).order
+def published(*targets):
+    """The targets' files, and any damaged run behind them, which no finished run would ask for."""
 
+    @plainly
+    def inputs(_):
+        runs_by_name()
+        runs = PLAN.needed(targets)
+        damaged = [
+            input_for(run) for run in runs if not run.is_done and run.folder.exists()
+        ]
+        pages = targets or [None, *PLAN.pages]
+        return [
+            str(file) for target in pages for file in page_and_files(target)[1]
+        ] + damaged
 
-def files_of(target):
-    folder = "tables" if "table" in target or target == "claims" else "figures"
-    return [f"{RESULTS}/{folder}/{target}.{suffix}" for suffix in FORMATS[folder]]
-
-
-@plainly
-def report_inputs(_):
-    template = ROOT / "src/layerwise/report/report.html.j2"
-    return [*inputs_of(PLAN.report()), str(template)]
-
-
-@plainly
-def report_order(_):
-    return PLAN.report().order
-
-
-def report_files(_):
-    pages = [file for target in PLAN.pages for file in files_of(target)]
-    return [f"{RESULTS}/report.html", *pages]
+    return inputs
 
 
 def downloads(*targets):
-    return plainly(lambda _: [str(folder) for folder in PLAN.downloads(targets)])
+    @plainly
+    def inputs(_):
+        installed = (
+            ENVIRONMENTS / f"{name}.json" for name in PLAN.environments(targets)
+        )
+        runs = (PLAN.runs[folder] for folder in PLAN.downloads(targets))
+        return [*map(input_for, runs), *forcing(installed)]
+
+    return inputs

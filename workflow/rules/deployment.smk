@@ -12,13 +12,15 @@ from layerwise.checks.preflight import preflight
 from layerwise.jobs.environments import pinned_file
 from layerwise.jobs.launcher import (
     bind_into_containers,
-    launch_script,
+    image_file,
     relay_slurm_programs,
     textattack_python,
+    write_launch_script,
 )
 from layerwise.jobs.site import Site
 
-bind_into_containers([ROOT, *PLAN.outside_folders()])
+COMPUTE = STUDY.compute
+bind_into_containers([ROOT, *(PLAN.outside_folders() if PLAN else [])])
 METHODS = workflow.deployment_settings.deployment_method
 ARGUMENTS = Site(
     uses_conda=DeploymentMethod.CONDA in METHODS,
@@ -48,28 +50,43 @@ def environment(name):
 
 
 def image(name):
-    return os.path.relpath(PLAN.image(name))
+    return os.path.relpath(image_file(ROOT, COMPUTE, name))
 
 
-def checked_environment(wildcards):
-    return environment(wildcards.run.partition("-")[0])
+def python_of(name):
+    if ARGUMENTS.uses_conda or ARGUMENTS.uses_containers:
+        return "python"
+    return textattack_python(ROOT, COMPUTE) if name == "textattack" else sys.executable
 
 
-def checked_image(wildcards):
-    return image(wildcards.run.partition("-")[0])
+def named_environment(wildcards):
+    return environment(wildcards.name)
+
+
+def named_image(wildcards):
+    return image(wildcards.name)
 
 
 @plainly
-def launcher(wildcards):
-    """A resource and not a parameter: nothing in it affects results, so it reruns nothing."""
-    deployed = ARGUMENTS.uses_conda or ARGUMENTS.uses_containers
-    python = "python" if deployed else sys.executable
-    job = f"{wildcards.get('stage')}/{wildcards.get('run')}"
-    if not deployed and job.startswith(
-        ("attack_with_textattack", "check_environment/textattack")
-    ):
-        python = textattack_python(ROOT, COMPUTE)
-    return launch_script(ROOT, python, COMPUTE, site().is_local)
+def named_python(wildcards):
+    return python_of(wildcards.name)
+
+
+def launcher(name):
+    """The shell script that starts one job in an environment. It is written for each try."""
+
+    @plainly
+    def script(wildcards, attempt):
+        file = job_file(STUDY.name, wildcards.run, "launch.sh")
+        if PLAN and starts_jobs():
+            run = run_of(wildcards)
+            asked = minutes(wildcards, attempt=attempt)
+            write_launch_script(
+                file, run, python_of(name), site().is_local, asked, is_forced(run)
+            )
+        return str(file)
+
+    return script
 
 
 @cache
@@ -82,7 +99,8 @@ def check_site(_):
     for note in preflight(Work(PLAN, site(), pending_runs())):
         logger.warning(note)
     if site().executor == "slurm":
-        relay_slurm_programs()
+        image_file,
+    relay_slurm_programs()
 
 
 onstart:

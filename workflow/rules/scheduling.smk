@@ -11,36 +11,26 @@ from layerwise.jobs.slurm.limits import Limits, limits_of
 RETRIES = Retries()
 
 
-@plainly
-def job_threads(wildcards):
-    if not run_of(wildcards).cost.gpu:
-        return 1
+def gpu_threads(wildcards):
     gpus = len(visible_gpus()[: ARGUMENTS.gpu_limit]) if site().is_local else 0
     cores = workflow.resource_settings.cores or COMPUTE.threads
     return min(COMPUTE.threads, max(cores // gpus, 1)) if gpus else COMPUTE.threads
 
 
-@plainly
-def job_gpus(wildcards):
-    return int(run_of(wildcards).cost.gpu)
-
-
 def limits_for(run):
     queue = site().queue(run.rule)
-    on_slurm = workflow.is_main_process and (
-        queue.partition or site().executor == "slurm"
-    )
+    on_slurm = queue.partition or site().executor == "slurm"
     return limits_of(queue) if on_slurm else Limits()
 
 
 @plainly
-def job_memory(wildcards, attempt):
-    return memory_mb_for(run := run_of(wildcards), limits_for(run))
+def memory_mb(wildcards, attempt):
+    return memory_mb_for(run := run_of(wildcards), limits_for(run)) if PLAN else 1
 
 
 @plainly
-def job_minutes(wildcards, attempt):
-    return minutes_for(run := run_of(wildcards), limits_for(run))
+def minutes(wildcards, attempt):
+    return minutes_for(run := run_of(wildcards), limits_for(run)) if PLAN else 1
 
 
 @cache
@@ -51,13 +41,13 @@ def first_runs():
 
 
 @plainly
-def job_priority(wildcards):
-    return 50 * (run_of(wildcards).folder in first_runs())
+def pilots_first(wildcards):
+    return 50 if PLAN and run_of(wildcards).folder in first_runs() else 0
 
 
 def restart_times(job):
     """Snakemake asks once after each failure, and retries while this is at least `job.attempt`."""
-    if not workflow.is_main_process or not (run := run_behind(job)):
+    if not PLAN or not (run := run_behind(job)):
         return job.rule.restart_times
     latest = RETRIES.latest_try(run)
     if latest and not site().is_local and latest.ending != "stopped" and latest.message:

@@ -13,9 +13,10 @@ from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UnusableGpuError
 from layerwise.jobs.builds import BUILDS, Build, how_to_choose
 from layerwise.jobs.gpus import Card, read_cards, visible_gpus
+from layerwise.jobs.launcher import image_file
 from layerwise.jobs.needs import smallest_card
-from layerwise.jobs.records import notes_of
 from layerwise.jobs.runs import Run
+from layerwise.locations import ENVIRONMENTS
 
 ON_CPUS = "To run on CPUs, pass --resources gpu=0."
 
@@ -146,13 +147,13 @@ def try_cards(work: Work, wrapper: list[str], runs: list[Run]) -> Iterator[Findi
 def _python_of_jobs(work: Work) -> list[str] | None:
     plan = work.plan
     if work.site.uses_containers:
-        image = plan.image("models")
+        image = image_file(plan.root, plan.study.compute, "models")
         wrapper = ["apptainer", "exec", "--nv", "--bind", str(plan.root), str(image)]
         return [*wrapper, "python"] if image.exists() else None
     if not work.site.uses_conda:
         return [sys.executable]
-    checked = plan.runs[plan.checks["models"]]
-    notes = notes_of(checked.folder) if checked.is_done else {}
+    installed = ENVIRONMENTS / "models.json"
+    notes = json.loads(installed.read_text().splitlines()[-1]) if installed.exists() else {}
     build = f"+cu{work.site.cuda(plan.study.compute)}"
     in_conda = notes.get("python") not in (None, sys.executable) and build in notes["torch"]
     return [notes["python"]] if in_conda and Path(notes["python"]).exists() else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UserError
-from layerwise.jobs.launcher import textattack_python
+from layerwise.jobs.launcher import image_file, textattack_python
 from layerwise.jobs.slurm.limits import ask
 
 LEAST_CONDA = (24, 7, 1)
@@ -23,7 +23,8 @@ def check_software(work: Work) -> Iterator[Finding]:
                 "FAIL",
                 "apptainer is not on the PATH. Load its module, or pass --use-conda.",
             )
-        for image in (plan.image(name) for name in names if not plan.image(name).exists()):
+        images = (image_file(plan.root, plan.study.compute, name) for name in names)
+        for image in (image for image in images if not image.exists()):
             yield Finding("containers", "FAIL", f"{image} is missing. Build it with `make images`.")
         return
     found = (ask("conda", "--version") or "").strip()

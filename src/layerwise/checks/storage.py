@@ -10,14 +10,15 @@ from layerwise.checks.findings import Finding, Work
 from layerwise.errors import UserError
 from layerwise.jobs.locks import is_held, lock_on, take
 from layerwise.jobs.needs import disk_gib
-from layerwise.jobs.runs import RESOURCES, Run
+from layerwise.jobs.runs import Run
+from layerwise.locations import RESOURCES, RESULTS
 
 
 def _file_systems(work: Work) -> dict[Path, list[Run]]:
     """The runs by a folder on their file system. `results` and `resources` may be links."""
     folders: dict[int, Path] = {}
     runs: dict[Path, list[Run]] = defaultdict(list)
-    for online, home in ((False, work.plan.results), (True, RESOURCES)):
+    for online, home in ((False, RESULTS), (True, RESOURCES)):
         existing = next(each for each in (home, *home.parents) if each.exists()).resolve()
         folder = folders.setdefault(existing.stat().st_dev, existing)
         runs[folder] += [run for run in work.runs if run.online == online]

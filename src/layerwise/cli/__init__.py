@@ -74,6 +74,7 @@ STUDY_COMMANDS = frozendict(
     plan="its jobs, downloads, disk, card size and time",
     fetch="download what it needs, and install its environments",
     status="what is done, running and failed, and where each model is",
+    clean="list the runs that no study uses; delete them only with --delete",
 )
 
 
@@ -90,6 +91,8 @@ def add_study_commands(commands: argparse._SubParsersAction[argparse.ArgumentPar
         )
         if name in ("plan", "status"):
             command.add_argument("--gpus", type=positive, metavar="N", help="at work at once")
+        if name == "clean":
+            command.add_argument("--delete", action="store_true", help="delete what is listed")
         if name == "plan":
             command.add_argument("--json", action="store_true", help="for programs")
 

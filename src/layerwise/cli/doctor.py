@@ -16,7 +16,7 @@ from layerwise.errors import UserError, printable
 
 def doctor(arguments: Namespace) -> None:
     called = read_invocation(arguments.snakemake)
-    work = Work(called.plan, called.site, [run for run in called.runs if not run.is_done])
+    work = Work(called.plan, called.site, called.plan.pending(called.runs))
     failed = _shown(check_software(work)) | _shown(cheap_findings(work))
     if not failed & {"slurm", "driver", "containers"}:
         failed |= _shown(check_kernels(work)) | _shown(check_cluster_kernels(work))

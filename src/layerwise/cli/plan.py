@@ -23,7 +23,7 @@ def plan(arguments: Namespace) -> None:
     for run in runs:
         by_rule[run.rule].append(run)
     targets = {name: Needs.of(study.needed([name]), gpus) for name in names}
-    whole, left = Needs.of(runs, gpus), Needs.of([run for run in runs if not run.is_done], gpus)
+    whole, left = Needs.of(runs, gpus), Needs.of(study.pending(runs), gpus)
     on_gpu = [run for run in runs if run.cost.gpu]
     devices = sorted({run.cost.measured_on for run in on_gpu if run.cost.measured_on})
     measured = sum(bool(run.cost.measured_on) for run in on_gpu)

@@ -21,10 +21,10 @@ STATES = ("done", "running", "failed", "stopped", "waiting")
 def status(arguments: Namespace) -> None:
     called = read_invocation(arguments.snakemake)
     plan, runs = called.plan, called.runs
-    latest = {
-        run.folder: tries[-1] for run in runs if not run.is_done and (tries := tries_of(run.log))
-    }
-    states = {run.folder: _state(run, latest.get(run.folder)) for run in runs}
+    left = plan.pending(runs)
+    latest = {run.folder: tries[-1] for run in left if (tries := tries_of(run.log))}
+    states = dict.fromkeys((run.folder for run in runs), "done")
+    states |= {run.folder: _state(latest.get(run.folder)) for run in left}
     names = [name for name in called.targets or plan.pages if name in plan.pages]
     groups = {name: plan.needed([name]) for name in names} | {"All": runs}
     counts = {name: Counter(states[run.folder] for run in each) for name, each in groups.items()}
@@ -45,10 +45,15 @@ def status(arguments: Namespace) -> None:
             ],
         )
     models = [run for run in runs if run.trains and run.is_done]
-    _section("Trained models", sorted(f"{run.trains}: {run.folder}" for run in models))
+    _section(
+        "Trained models",
+        sorted(
+            f"{run.trains}: {run.link if run.link.exists() else run.location}" for run in models
+        ),
+    )
     _section("Not run", plan.notices)
 
-    if not (left := [run for run in runs if not run.is_done]):
+    if not left:
         print(
             "\nNothing is left to do."
             + f" The report is in {plan.results}/report.html" * (not called.targets)
@@ -64,9 +69,7 @@ def status(arguments: Namespace) -> None:
     )
 
 
-def _state(run: Run, latest: Try | None) -> str:
-    if run.is_done:
-        return "done"
+def _state(latest: Try | None) -> str:
     if latest is None or latest.ending == "finished":
         return "waiting"
     if latest.is_running:
@@ -82,12 +85,12 @@ def _described(run: Run, latest: Try, state: str) -> str:
         doing = f"{doing}{left}; for {_duration(time.time() - latest.started)} on {where}"
     elif latest.ending == "unknown":
         doing = f"killed at '{doing}', perhaps for lack of memory"
-    return f"{run.rule}/{run.folder.name}: {printable(doing)}\n    log: {latest.log}"
+    return f"{run.rule}/{run.name}: {printable(doing)}\n    log: {latest.log}"
 
 
 def _pace(runs: list[Run]) -> float:
     """How many times longer than estimated the finished model jobs took."""
-    done = [(run, read_record(run.folder)) for run in runs if run.cost.gpu and run.is_done]
+    done = [(run, read_record(run.location)) for run in runs if run.cost.gpu and run.location]
     # A resumed job's record holds only its last try's time.
     whole = [(run.cost.minutes, record["seconds"]) for run, record in done if record.get("usage")]
     return (

@@ -5,20 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from layerwise.errors import MissingInputError, NotRunError, UserError, require_known
-from layerwise.experiments.downloads.steps import CheckEnvironment
 from layerwise.experiments.fidelity import Fidelity
 from layerwise.experiments.summaries import Render, Report, SummariseClaims
 from layerwise.experiments.targets import SUMMARIES, TARGETS
-from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan, Run
 from layerwise.settings.claims import Claim
 from layerwise.settings.study import Study
-
-ENVIRONMENT_IMPORTS = {
-    "models": ["torch", "transformers"],
-    "report": ["papermill", "seaborn"],
-    "textattack": ["flair"],
-}
 
 
 class StudyPlan(Plan):
@@ -41,18 +33,16 @@ class StudyPlan(Plan):
             pages=list(self.pages.values()),
             not_run=self.notices,
         )
-        self._report = self.place(self.results / "runs" / "report" / "page", report, Cost())
-        self.checks = {
-            name: self.add("check_environment", name, CheckEnvironment(imports=imports))
-            for name, imports in ENVIRONMENT_IMPORTS.items()
-        }
+        self._report = self.add("report", "page", report)
 
     def _plan_page(self, target: str, summary: Callable[[], Path]) -> None:
         self.blocked, self.lacking = [], []
         try:
             spec = Render(target=target, summary=summary(), not_run=self.blocked)
-            folder, self.summaries[target] = self.results / "runs" / "render" / target, spec.summary
-            self.pages[target] = self.place(folder, spec, Cost(), self.notebook(target))
+            self.summaries[target] = spec.summary
+            self.pages[target] = self.add(
+                "render", target, spec, more_code=[f"notebooks/{target}.ipynb"]
+            )
         except NotRunError as error:
             self.blocked = self.blocked or [f"Not run: {error}."]
             self.lacking = self.lacking or [str(error)]
@@ -83,11 +73,8 @@ class StudyPlan(Plan):
 
     def outside_folders(self) -> list[Path]:
         """The folders of the user's own files that downloads read."""
-        files = (file for run in self.runs.values() if run.online for file in run.files)
+        files = (file for run in self.runs.values() for file in run.files.values())
         return sorted({file.resolve().parent for file in files})
-
-    def image(self, environment: str) -> Path:
-        return (self.study.compute.images or self.root / "containers") / f"{environment}.sif"
 
     def notebook(self, target: str) -> Path:
         return self.root / "notebooks" / f"{target}.ipynb"
@@ -119,10 +106,22 @@ class StudyPlan(Plan):
         return self.closure([run.folder for run in ends])
 
     def downloads(self, targets: Sequence[str] = ()) -> list[Path]:
-        """All that needs a network. A job in each environment makes Snakemake install it."""
-        needed = self.needed(targets)
-        uses_textattack = any(run.rule == "attack_with_textattack" for run in needed)
-        checks = [
-            run for name, run in self.checks.items() if uses_textattack or name != "textattack"
-        ]
-        return [run.folder for run in needed if run.online] + checks
+        return [run.folder for run in self.needed(targets) if run.online]
+
+    def environments(self, targets: Sequence[str] = ()) -> list[str]:
+        uses_textattack = any(run.rule == "attack_with_textattack" for run in self.needed(targets))
+        return ["models", "report", *["textattack"] * uses_textattack]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.not_run and not self.missing
+
+    targets = TARGETS
+
+    def files_of(self, target: str) -> list[Path]:
+        kind, suffixes = (
+            ("tables", "csv md tex")
+            if "table" in target or target == "claims"
+            else ("figures", "pdf png csv")
+        )
+        return [self.results / kind / f"{target}.{each}" for each in suffixes.split()]

@@ -1,83 +1,83 @@
-"""Digests of the code that a job runs. Comments, docstrings and layout do not count."""
+"""What a source file computes, as a digest. Comments, layout and messages do not count."""
 
 import ast
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
+from typing import NamedTuple
 
 from layerwise.errors import UserError
 
-SOURCES = Path(__file__).parents[2]
-
-# These hold no computation, and the values that a job takes from them are in its name.
-VALUES_ONLY = ("layerwise.settings",)
-
-
-def code_digest(files: Iterable[Path]) -> str:
-    """Covers `files` and all that they import from this library or from their own folders."""
-    seen: set[Path] = set()
-    waiting = list(files)
-    while waiting:
-        if (file := waiting.pop()) not in seen:
-            seen.add(file)
-            waiting += _parse(file)[1]
-    return hashlib.sha256("".join(sorted(_parse(f)[0] for f in seen)).encode()).hexdigest()[:16]
+SPEAKING = {"print", "tell", "warn", "debug", "info", "warning", "error"}
+"""Calls that do nothing but speak."""
+LABELLED = {"progress", "require_known", "required"}
+"""Calls whose texts are only shown."""
 
 
-def file_of(entry: str) -> Path:
-    """The source file of `module:function` or `file.py:function`."""
-    home = entry.rpartition(":")[0]
-    file = Path(home) if home.endswith(".py") else SOURCES / f"{home.replace('.', '/')}.py"
-    if not file.is_file():
-        raise UserError(f"'{entry}' names no Python file. Write it as `path/file.py:function`.")
-    return file
+class Parsed(NamedTuple):
+    digest: str
+    imports: list[str]
+    """Modules, and names that may be modules. A relative one keeps its dots."""
+    names: list[str]
+    """Those that the file may define."""
+
+
+class _WithoutMessages(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        if isinstance(node.value, ast.Constant) or _called(node.value) in SPEAKING:
+            return None
+        return self.generic_visit(node)
+
+    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        return ast.Raise(node.exc.func) if isinstance(node.exc, ast.Call) else node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.Assert(node.test)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if _called(node) in LABELLED:
+            node.args = [each for each in node.args if not _is_text(each)]
+        return self.generic_visit(node)
+
+
+def _called(node: ast.expr) -> str | None:
+    function = getattr(node, "func", None)
+    return getattr(function, "id", None) or getattr(function, "attr", None)
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)
 
 
 @cache
-def _parse(file: Path) -> tuple[str, list[Path]]:
-    source = file.read_text(encoding="utf-8-sig")
-    if file.suffix == ".ipynb":
-        cells = (cell for cell in json.loads(source)["cells"] if cell["cell_type"] == "code")
-        lines = (line for cell in cells for line in "".join(cell["source"]).splitlines())
-        source = "\n".join(line for line in lines if not line.startswith(("%", "!")))
+def parse(name: str, source: bytes) -> Parsed:
+    """Of a module or a notebook."""
     try:
-        tree = ast.parse(source, file)
+        tree = ast.parse(_code_cells(source) if name.endswith(".ipynb") else source, name)
     except SyntaxError as error:
-        raise UserError(f"{file}, line {error.lineno}: {error.msg}.") from None
-    imported: list[Path] = []
-    for node in _statements(tree):
-        imported += (found for name in _imports(node) for found in _locate(name, file.parent))
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [each for each in body if not _is_docstring(each)]
-    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), imported
+        raise UserError(f"{name}, line {error.lineno}: {error.msg}.") from None
+    except ValueError as error:
+        raise UserError(f"{name} cannot be read: {error}.") from None
+    imports, names = [], []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import():
+                imports += [alias.name for alias in node.names]
+            case ast.ImportFrom():
+                home = "." * node.level + (node.module or "")
+                dot = "." * bool(node.module)
+                imports += [home, *(f"{home}{dot}{alias.name}" for alias in node.names)]
+                names += [alias.asname or alias.name for alias in node.names]
+            case ast.FunctionDef() | ast.ClassDef():
+                names.append(node.name)
+            case ast.Name(ctx=ast.Store()):
+                names.append(node.id)
+    # Source text, since the tree's own spelling changes with each Python.
+    text = ast.unparse(_WithoutMessages().visit(tree))
+    return Parsed(hashlib.sha256(text.encode()).hexdigest()[:16], imports, names)
 
 
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
-            yield from _statements(child)
-
-
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def _imports(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    if isinstance(node, ast.ImportFrom) and node.module:
-        return [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return []
-
-
-def _locate(module: str, beside: Path) -> list[Path]:
-    ours = module.partition(".")[0] == "layerwise"
-    if module.startswith(VALUES_ONLY) or (
-        not ours and beside.is_relative_to(SOURCES / "layerwise")
-    ):
-        return []
-    stem = (SOURCES if ours else beside) / module.replace(".", "/")
-    return [file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
+def _code_cells(notebook: bytes) -> str:
+    cells = (cell for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "code")
+    lines = (line for cell in cells for line in "".join(cell["source"]).splitlines())
+    return "\n".join(f"_ = {line!r}" if line.startswith(("%", "!")) else line for line in lines)

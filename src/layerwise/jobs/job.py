@@ -24,8 +24,3 @@ class Job:
             return False
         self._unsaved_since = None
         return True
-
-
-def work_folder(run: Path) -> Path:
-    """Outside the declared output, which Snakemake deletes before each try."""
-    return run.parents[1] / "checkpoints" / run.parent.name / run.name

@@ -4,23 +4,28 @@ import os
 import shlex
 import shutil
 import sys
-from functools import cache
 from pathlib import Path
 
+from layerwise.data.fetch.token import hub_token_file
 from layerwise.errors import UserError
-from layerwise.experiments.downloads.plan import hub_token_file
 from layerwise.jobs.gpus import visible_gpus
+from layerwise.jobs.orders import write_order
+from layerwise.jobs.runs import Run
 from layerwise.jobs.slurm import relay
-from layerwise.runtime.files import atomically, named_by_content
+from layerwise.locations import STATE
+from layerwise.runtime.files import atomically
 from layerwise.settings.study import Compute
 
 
-@cache
-def launch_script(root: Path, python: str, compute: Compute, is_local: bool) -> str:
-    """A cluster hands out devices itself, and a job that asked it for one must get it."""
+def write_launch_script(
+    file: Path, run: Run, python: str, is_local: bool, minutes: int, again: bool
+) -> None:
+    """It takes the path of the run's script, and then `layerwise.jobs.launch`'s other options."""
+    compute, code = run.plan.study.compute, run.plan.code.snapshot
+    # A cluster hands out devices itself, and a job that asked it for one must get it.
     claims_gpu = is_local and bool(visible_gpus())
     variables = {
-        "PYTHONPATH": root / "src",
+        "PYTHONPATH": code / "src",
         "LAYERWISE_CHECKPOINT_SECONDS": compute.checkpoint_seconds,
         "LAYERWISE_NEEDS_GPU": int(compute.needs_gpu or claims_gpu or not is_local),
         "LAYERWISE_CLAIMS_GPU": int(claims_gpu),
@@ -31,9 +36,24 @@ def launch_script(root: Path, python: str, compute: Compute, is_local: bool) -> 
         "MALLOC_TRIM_THRESHOLD_": 2**30,
     }
     lines = [f"export {name}={shlex.quote(str(value))}" for name, value in variables.items()]
-    command = shlex.join([python, "-P", "-m", "layerwise.jobs.launch", str(root / "scripts")])
-    script = "\n".join([*lines, f'exec {command} "$@"\n'])
-    return str(named_by_content(Path(".snakemake/orders"), "launch.sh", script))
+    options = [
+        write_order(run, again),
+        "--out",
+        run.folder,
+        "--link",
+        run.link,
+        "--minutes",
+        minutes,
+    ]
+    command = f'{shlex.quote(python)} -P -m layerwise.jobs.launch "$script"'
+    command += f" {shlex.join(map(str, options))}"
+    lines += [f'script={shlex.quote(str(code))}/"$1"; shift', f'exec {command} "$@"\n']
+    with atomically(file, durable=False) as partial:
+        partial.write_text("\n".join(lines), encoding="utf-8")
+
+
+def image_file(root: Path, compute: Compute, environment: str) -> Path:
+    return (compute.images or root / "containers") / f"{environment}.sif"
 
 
 def bind_into_containers(folders: list[Path]) -> None:
@@ -45,7 +65,7 @@ def bind_into_containers(folders: list[Path]) -> None:
 
 def relay_slurm_programs() -> None:
     """Puts `layerwise.jobs.slurm.relay` before Slurm's programs on this process's PATH."""
-    folder = Path(".snakemake/slurm-relay").absolute()
+    folder = (STATE / "slurm-relay").absolute()
     path = os.pathsep.join(each for each in os.get_exec_path() if each != str(folder))
     for name in relay.PROGRAMS:
         if program := shutil.which(name, path=path):

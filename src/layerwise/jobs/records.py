@@ -5,15 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from layerwise.errors import UserError
+from layerwise.jobs.content import checksum, digest_of, joint_checksum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD = "record.json"
 
 
 def write_record(folder: Path, facts: dict[str, Any]) -> None:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    sizes = {str(path.relative_to(folder)): path.stat().st_size for path in files}
-    record = {"format_version": FORMAT_VERSION, **facts, "files": sizes}
+    files = {str(f.relative_to(folder)): f for f in sorted(folder.rglob("*")) if f.is_file()}
+    record = {
+        "format_version": FORMAT_VERSION,
+        **facts,
+        "files": {name: file.stat().st_size for name, file in files.items()},
+        "checksums": {name: checksum(file) for name, file in files.items()},
+    }
     (folder / RECORD).write_text(json.dumps(record, indent=1, allow_nan=False), encoding="utf-8")
 
 
@@ -32,11 +37,15 @@ def notes_of(folder: Path) -> dict[str, Any]:
     return notes
 
 
-def first_damaged_file(folder: Path) -> Path | None:
-    """A file of the run that is missing, or is not the size that it was written with."""
-    if not (folder / RECORD).is_file():
-        return folder / RECORD
-    for name, size in read_record(folder)["files"].items():
-        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
-            return Path(folder / name)
-    return None
+def is_intact(folder: Path) -> bool:
+    """Whether every file is as it was written. Format 1 recorded only their sizes."""
+    try:
+        record = read_record(folder)
+        files = {name: folder / name for name in record["files"]}
+        if any(file.stat().st_size != record["files"][name] for name, file in files.items()):
+            return False
+        if record["format_version"] == 1:
+            return True
+        return joint_checksum(files) == digest_of(sorted(record["checksums"].items()))
+    except FileNotFoundError, NotADirectoryError, KeyError, json.JSONDecodeError, UnicodeError:
+        return False

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from layerwise.jobs.costs import LONGEST_MINUTES
-from layerwise.jobs.job import work_folder
 from layerwise.jobs.runs import Run
 from layerwise.jobs.slurm.limits import Limits
+from layerwise.jobs.store import work_folder
 from layerwise.jobs.tries import Try, tries_of
 
 MOST_MEMORY_DOUBLINGS = 2
@@ -66,7 +66,5 @@ class Retries:
 
 
 def _saved_during(attempt: Try, run: Run) -> bool:
-    saved = work_folder(run.folder).glob("*/[!.]*.*")
-    return any(
-        file.parent.name != "out" and file.stat().st_mtime > attempt.started for file in saved
-    )
+    saved = work_folder(run.folder).glob("saved/**/[!.]*.*")
+    return any(file.stat().st_mtime > attempt.started for file in saved)

@@ -1,51 +1,48 @@
-"""A run is named by what it is, so that targets which want the same work share it."""
+"""A run is named by what it is, and this is the one place that decides whether it must be made."""
 
-import hashlib
-import json
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
 
 from layerwise.errors import NotRunError, UserError, printable
+from layerwise.jobs import store
+from layerwise.jobs.adoption import Adoption, adopt
+from layerwise.jobs.code import Code
+from layerwise.jobs.content import digest_of
 from layerwise.jobs.costs import Cost, Measurements
-from layerwise.jobs.digest import code_digest, file_of
-from layerwise.jobs.records import RECORD, read_record
+from layerwise.jobs.identity import canonical
+from layerwise.jobs.own_files import content_of, plugin_files
+from layerwise.jobs.records import is_intact
+from layerwise.jobs.steps import Step
+from layerwise.locations import RESOURCES, RESULTS
 from layerwise.runtime.files import atomically
-from layerwise.settings.base import Pluggable, Settings
+from layerwise.settings.base import Pluggable, Plugin, Settings, values_within
 from layerwise.settings.study import Study
 
-RESOURCES = Path("resources")
 
-
-@dataclass
+@dataclass(eq=False)
 class Run:
     rule: str
-    folder: Path
+    about: str
+    """A few words on it, which follow from its spec. Format 1 named its folder by them."""
     spec: Settings
     guess: Cost
     plan: Plan
-    extra_code: list[Path] = field(default_factory=list)
+    more_code: Sequence[str] = ()
+    """Beside its script, such as a notebook."""
     trains: str = ""
     """For a run that holds a trained model, what the study calls that model."""
 
     @property
-    def name(self) -> str:
-        return self.folder.name
-
-    @property
     def online(self) -> bool:
-        return self.folder.is_relative_to(RESOURCES)
+        return isinstance(self.spec, Step) and self.spec.is_download
 
     @cached_property
     def _values(self) -> list[object]:
-        return list(_walk(self.spec))
+        return list(values_within(self.spec))
 
     def settings_of[Kind](self, kind: type[Kind]) -> list[Kind]:
         return [value for value in self._values if isinstance(value, kind)]
@@ -56,86 +53,112 @@ class Run:
         return [self.plan.runs[path] for path in paths if path in self.plan.runs]
 
     @cached_property
-    def files(self) -> list[Path]:
-        """The user's own files that the run reads."""
-        paths = (v for v in self._values if isinstance(v, Path) and v not in self.plan.runs)
-        return sorted({file for path in paths for file in _files_in(path)})
+    def _own(self) -> tuple[dict[str, Path], list[str]]:
+        """The user's files that it reads, and the workflow's that it runs."""
+        is_step = isinstance(self.spec, Step)
+        files = self.spec.own_files() if isinstance(self.spec, Step) else {}
+        code = [f"scripts/{self.rule}.py", *self.more_code]
+        for number, part in enumerate(self.settings_of(Pluggable)):
+            if not isinstance(part, Plugin):
+                code += self.plan.code.modules([part.entry.rpartition(":")[0]])
+            elif is_step:
+                found = plugin_files(part)
+                files |= {f"plug-in {number}/{name}": file for name, file in found.files.items()}
+                code += self.plan.code.modules(found.imports)
+        return files, code
 
     @property
-    def _code(self) -> str:
-        if self.online and not self.files and (self.folder / RECORD).is_file():
-            # Otherwise an upgrade would delete a download that this host may be unable to fetch.
-            return str(read_record(self.folder)["code"])
-        entries = {value.entry for value in self.settings_of(Pluggable)}
-        own = map(file_of, sorted(entries))
-        return code_digest([self.plan.script(self.rule), *self.extra_code, *own])
+    def files(self) -> dict[str, Path]:
+        return self._own[0]
+
+    @cached_property
+    def content(self) -> str:
+        return content_of(self.files) if self.files else ""
+
+    @cached_property
+    def edits(self) -> dict[str, str]:
+        """The code that its version does not stand for."""
+        if not isinstance(self.spec, Step):
+            return self.plan.code.closure(self._own[1])
+        # What the network gave is what it is, and this host may be unable to fetch it again.
+        return {} if self.online and not self.files else self.plan.code.edits(self._own[1])
+
+    def _identity(self, spec: Settings) -> str:
+        runs = self.plan.runs
+        values = canonical(spec, lambda path: runs[path].identity_as_input if path in runs else "")
+        version = spec.version if isinstance(spec, Step) else 0
+        return digest_of([self.rule, version, self.edits, values, self.content])[:20]
+
+    @cached_property
+    def identity(self) -> str:
+        return self._identity(self.spec)
+
+    @cached_property
+    def identity_as_input(self) -> str:
+        if isinstance(self.spec, Step) and self.spec.grows_by:
+            return self._identity(self.spec.model_copy(update={self.spec.grows_by: None}))
+        return self.identity
+
+    @cached_property
+    def folder(self) -> Path:
+        return store.folder_for(self.rule, self.identity, self.online)
+
+    @cached_property
+    def name(self) -> str:
+        """In the user's own words for its model, where it has one."""
+        words = self.trains or self.about
+        if not self.trains and isinstance(self.spec, Step):
+            for model in (each for each in self.upstream if each.trains):
+                rest = self.about.removeprefix(model.about).rpartition("--")[2]
+                words = f"{model.trains}, {rest}".removesuffix(", ")
+        safe = re.sub(r"[^\w.+=-]+", "_", words.replace(", ", "--")).lstrip(".-")
+        return f"{safe.encode()[:150].decode(errors='ignore')}-{self.identity[:10]}"
+
+    @property
+    def link(self) -> Path:
+        return (RESOURCES if self.online else self.plan.results / "runs") / self.rule / self.name
+
+    @property
+    def log(self) -> Path:
+        home = RESOURCES if self.online else self.plan.results
+        return home / "logs" / self.rule / f"{self.name}.log"
 
     @cached_property
     def cost(self) -> Cost:
         return self.plan.measurements.expected(self.rule, self.guess)
 
     @cached_property
-    def log(self) -> Path:
-        home = RESOURCES if self.online else self.plan.results
-        name = "report" if self.rule == "report" else f"{self.rule}/{self.folder.name}"
-        return home / "logs" / f"{name}.log"
-
-    @cached_property
-    def _order(self) -> dict[str, Any]:
-        return {
-            "settings": self.spec.model_dump(mode="json"),
-            "code": self._code,
-            "runs": [str(run.folder) for run in self.upstream],
-            "files": [str(file) for file in self.files],
-            "online": self.online,
-        }
-
-    @cached_property
-    def _order_file(self) -> Path:
-        digest = hashlib.sha256(json.dumps(self._order).encode()).hexdigest()[:16]
-        return Path(".snakemake/orders", f"{digest}-order.json")
-
-    @cached_property
-    def order(self) -> str:
-        """A file with all that the job is told. Snakemake reruns the job when its name changes."""
-        text = json.dumps(self._order | {"cost": vars(self.guess)})
-        if not self._order_file.exists() or self._order_file.read_text() != text:
-            with atomically(self._order_file, durable=False) as partial:
-                partial.write_text(text)
-        return str(self._order_file)
+    def location(self) -> Path | None:
+        """Where it lay, whole, when first asked: in the store, or still to be adopted."""
+        if self.folder.exists():
+            return self.folder if is_intact(self.folder) else None
+        return self.plan.adoption.find(self)
 
     @property
-    def is_current(self) -> bool:
-        """Whether this very order made the result. What is fetched counts once it is there."""
-        return (self.folder / RECORD).is_file() and (
-            self.online or read_record(self.folder).get("order") == self._order_file.name
-        )
-
-    @cached_property
     def is_done(self) -> bool:
-        return self.is_current and all(run.is_done for run in self.upstream)
-
-    def expire_if_outdated(self) -> None:
-        """Dates a result that another order made before its inputs, so that it is made again."""
-        if (self.folder / RECORD).is_file() and not self.is_current:
-            for path in (self.folder, *self.folder.glob(".snakemake_timestamp")):
-                os.utime(path, (1, 1))
+        return self.location is not None
 
 
 class Plan:
     def __init__(self, study: Study, root: Path) -> None:
-        self.study, self.root = study, root
-        self.results = Path("results") / study.name
+        self.study, self.root, self.code = study, root, Code(root)
+        self.results = RESULTS / study.name
         self.runs: dict[Path, Run] = {}
+        """By their folders, each after those that it reads."""
         self.blocked: list[str] = []
         """What the target that is being planned must do without, and why."""
         self.lacking: list[str] = []
         """The reasons alone."""
+        self._added: dict[tuple[str, type, str], Path] = {}
 
     @cached_property
     def measurements(self) -> Measurements:
         compute = self.study.compute
-        return Measurements(Path("results", compute.measured_by, "runs"), compute.cost_scale)
+        return Measurements(RESULTS / compute.measured_by / "runs", compute.cost_scale)
+
+    @cached_property
+    def adoption(self) -> Adoption:
+        return Adoption(self.study.name)
 
     @contextmanager
     def unless_blocked(self, part: str) -> Iterator[None]:
@@ -153,31 +176,22 @@ class Plan:
                 else UserError(f"Name at least one {kind}.")
             )
 
-    def script(self, rule: str) -> Path:
-        return self.root / "scripts" / f"{rule}.py"
-
-    def add(self, rule: str, about: str, spec: Settings, cost: Cost | None = None) -> Path:
-        """Returns the run's folder. A spec that holds this folder depends on the run.
-
-        `about` makes the name readable, and must follow from `spec` alone.
-        """
-        # Without defaults, so that a release with a new setting renames no run.
-        digest = hashlib.sha256(spec.model_dump_json(exclude_defaults=True).encode()).hexdigest()[
-            :10
-        ]
-        parent = RESOURCES if rule.startswith(("fetch", "check")) else self.results / "runs"
-        folder = parent / rule / f"{re.sub(r'[^A-Za-z0-9_.-]+', '_', about)[:90]}-{digest}"
-        return self.place(folder, spec, cost or Cost())
-
-    def place(self, folder: Path, spec: Settings, cost: Cost, code: Path | None = None) -> Path:
-        """Adds a run at a folder of the caller's choice. Its rule is the parent's name."""
-        if folder not in self.runs:
-            extra_code = [code] if code else []
-            self.runs[folder] = Run(folder.parent.name, folder, spec, cost, self, extra_code)
-        return folder
+    def add(
+        self,
+        rule: str,
+        about: str,
+        spec: Settings,
+        cost: Cost | None = None,
+        more_code: Sequence[str] = (),
+    ) -> Path:
+        """Returns the run's folder. A spec that holds this folder depends on the run."""
+        if (key := (rule, type(spec), spec.model_dump_json())) not in self._added:
+            run = Run(rule, about, spec, cost or Cost(), self, more_code)
+            self._added[key] = self.runs.setdefault(run.folder, run).folder
+        return self._added[key]
 
     def about(self, folder: Path) -> str:
-        return self.runs[folder].name.rpartition("-")[0]
+        return self.runs[folder].about
 
     def name_model(self, folder: Path, *words: str) -> Path:
         """The first name that a target gives a trained model stays."""
@@ -185,30 +199,33 @@ class Plan:
         run.trains = run.trains or printable(", ".join(filter(None, words)))
         return folder
 
-    def closure(self, folders: list[Path]) -> list[Run]:
-        """The runs in `folders` and all that they need."""
-        needed: dict[Path, Run] = {}
+    def closure(self, folders: Sequence[Path], only: Callable[[Run], bool] = bool) -> list[Run]:
+        """The runs in `folders` and all that they need, as far as they are `only` runs."""
+        needed: dict[Run, None] = {}
         waiting = [self.runs[folder] for folder in folders]
         while waiting:
-            if (run := waiting.pop()).folder not in needed:
-                needed[run.folder] = run
+            if (run := waiting.pop()) not in needed and only(run):
+                needed[run] = None
                 waiting += run.upstream
-        return list(needed.values())
+        return list(needed)
 
+    def pending(self, runs: Collection[Run]) -> list[Run]:
+        """Those of `runs` to make. A damaged one always is; a deleted one, only if it is read."""
+        read = {earlier for run in runs for earlier in run.upstream}
+        wanted = [run.folder for run in runs if run not in read or run.folder.exists()]
+        return self.closure(wanted, lambda run: not run.is_done)
 
-def _walk(value: object) -> Iterator[object]:
-    yield value
-    if isinstance(value, BaseModel):
-        value = vars(value)
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _walk(item)
-
-
-def _files_in(path: Path) -> list[Path]:
-    if not path.exists():
-        raise UserError(f"{path} does not exist. Paths count from the working directory.")
-    if path.is_file():
-        return [path]
-    files = (file for file in path.rglob("*") if file.is_file())
-    return [f for f in files if not any(part[0] == "." for part in f.relative_to(path).parts)]
+    def move_in(self, is_whole: bool) -> None:
+        """Adopts and links the finished runs, and notes which the study uses. No dry run does."""
+        finished = [(run, run.location) for run in self.runs.values() if run.location]
+        for run, location in finished:
+            if location != run.folder:
+                adopt(location, run.folder)
+                run.location = run.folder
+            store.link(run.link, run.folder)
+        file, uses = self.results / store.USES, set(map(str, self.runs))
+        noted = set(file.read_text().splitlines()) if file.exists() else set()
+        # A target that cannot be planned today still owns its runs.
+        if (uses := uses if is_whole else uses | noted) != noted:
+            with atomically(file) as partial:
+                partial.write_text("\n".join(sorted(uses)))

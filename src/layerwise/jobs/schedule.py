@@ -24,7 +24,7 @@ def pilots(runs: Collection[Run]) -> set[Path]:
 
     # Names break ties alike for each kind, so that an attack's pilot reads the training's.
     on_gpu = (run for run in runs if run.cost.gpu)
-    latest_first = sorted(on_gpu, key=lambda run: (-soonest(run.folder), run.folder.name))
+    latest_first = sorted(on_gpu, key=lambda run: (-soonest(run.folder), run.name))
     firsts = {(run.rule, run.cost.kind): run for run in latest_first}
     return {each.folder for run in firsts.values() for each in run.plan.closure([run.folder])}
 

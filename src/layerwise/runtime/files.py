@@ -37,3 +37,19 @@ def named_by_content(folder: Path, name: str, text: str) -> Path:
         with atomically(file, durable=False) as partial:
             partial.write_text(text, encoding="utf-8")
     return file
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Sorted. It follows links, and leaves out hidden files and Python's caches."""
+    found = []
+    for inner, folders, names in folder.walk(follow_symlinks=True):
+        # A link back up would never end.
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "."
+            and name != "__pycache__"
+            and not inner.resolve().is_relative_to((inner / name).resolve())
+        ]
+        found += [inner / name for name in names if name[0] != "."]
+    return sorted(found)

@@ -1,6 +1,7 @@
 """The base of all settings."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -30,16 +31,26 @@ class Settings(BaseModel):
                 require_known("setting", str(key), cls.model_fields)
         return given
 
+    def naming_values(self) -> dict[str, Any]:
+        """What of it decides a result, and so names a run."""
+        fields = type(self).model_fields
+        return {name: value for name, value in vars(self).items() if not fields[name].exclude}
+
 
 class Pluggable(Settings):
     """Settings of a defence or attack whose code is imported only by the jobs that run it."""
 
     registered_as: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it when its numbers move. That reruns what uses it, and nothing else."""
 
     @property
     def entry(self) -> str:
         """`module:function`, or `file.py:function`."""
         return self.registered_as
+
+    def naming_values(self) -> dict[str, Any]:
+        return super().naming_values() | {"version": self.version}
 
 
 class Plugin(Pluggable):
@@ -47,11 +58,29 @@ class Plugin(Pluggable):
     function: str = Field(pattern=r"^.+\.py:\w+$")
     """`path/file.py:name`."""
     options: dict[str, Any] = {}
-    """Yours to read."""
+    """Yours to read; one that you never read is an error. A file that one names is tracked."""
 
     @property
     def entry(self) -> str:
         return self.function
+
+    def naming_values(self) -> dict[str, Any]:
+        """The file counts by its content, wherever it lies."""
+        options = json.dumps(self.model_dump(mode="json")["options"], sort_keys=True)
+        return super().naming_values() | {
+            "function": self.function.rpartition(":")[2],
+            "options": options,
+        }
+
+
+def values_within(value: object) -> Iterator[object]:
+    """`value`, and all that it holds at any depth."""
+    yield value
+    if isinstance(value, BaseModel):
+        value = vars(value)
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from values_within(item)
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

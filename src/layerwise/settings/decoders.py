@@ -1,6 +1,6 @@
 """The decoder models of a study, their attacks and their judges."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -52,9 +52,12 @@ class Lora(Settings):
     learning_rate: PositiveFloat = 2e-4
     rounds: PositiveInt = 100
     batch_size: PositiveInt = 16
-    micro_batch: PositiveInt = Field(default=4, exclude=True)
+    micro_batch: PositiveInt = 4
     """Accepted, and without effect: a batch is split to fit the free memory."""
     max_tokens: int = Field(default=512, ge=16)
+
+    def naming_values(self) -> dict[str, Any]:
+        return super().naming_values() | {"micro_batch": None}
 
 
 class LatentTraining(Lora):

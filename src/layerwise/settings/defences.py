@@ -1,6 +1,6 @@
 """Defences of text classifiers. Each class registers one module."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import (
     Field,
@@ -34,6 +34,9 @@ class DefenceSettings(Pluggable):
     """For a randomised defence, the fixed draws that the audited search averages."""
     query_cost: ClassVar[float] = 1
     """Roughly how many plain passes one answer takes."""
+
+    def naming_values(self) -> dict[str, Any]:
+        return super().naming_values() | {"search_draws": self.search_draws}
 
 
 class Standard(DefenceSettings):

@@ -1,5 +1,6 @@
 """Reading a study from its files and the command line."""
 
+import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,10 @@ from pydantic import ValidationError
 from layerwise.errors import UserError, suggest
 from layerwise.settings.base import merged
 from layerwise.settings.study import Study
+
+UNTYPED = ("options", "grids", "values")
+"""Settings that hold values of any type."""
+_SCALAR = re.compile(r"[-+]?[\w.][\w.+-]*")
 
 
 class _StrictLoader(yaml.CSafeLoader):
@@ -28,7 +33,7 @@ class _StrictLoader(yaml.CSafeLoader):
 
 def load_study(config: Mapping[str, Any], named_studies: Path) -> Study:
     """`config` is Snakemake's: `study` names the file, and every other key overrides it."""
-    overrides = _with_nulls(config)
+    overrides = _as_in_a_file(config)
     file = _find(str(overrides.pop("study", "paper")), named_studies, Path())
     settings = merged({"name": file.stem, **_read(file, named_studies, ())}, overrides)
     namesake = named_studies / f"{settings.get('name')}.yaml"
@@ -36,6 +41,10 @@ def load_study(config: Mapping[str, Any], named_studies: Path) -> Study:
         raise UserError(
             f"{file} would overwrite the results of the '{namesake.stem}' study. "
             "Rename the file, or give it its own `name`."
+        )
+    if settings.get("name") == "_runs":
+        raise UserError(
+            "results/_runs holds the runs of all studies. Give this one another `name`."
         )
     try:
         return Study.model_validate(settings)
@@ -45,11 +54,15 @@ def load_study(config: Mapping[str, Any], named_studies: Path) -> Study:
         ) from None
 
 
-def _with_nulls(value: Any) -> Any:
-    """Snakemake leaves a `null` on the command line as text."""
+def _as_in_a_file(value: Any, untyped: bool = False) -> Any:
+    """Snakemake leaves all that is nested in `--config` as text. Typed settings convert it."""
     if isinstance(value, Mapping):
-        return {key: _with_nulls(each) for key, each in value.items()}
-    return None if value == "null" else value
+        return {key: _as_in_a_file(each, untyped or key in UNTYPED) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_in_a_file(each, untyped) for each in value]
+    if value == "null" or (untyped and isinstance(value, str) and _SCALAR.fullmatch(value)):
+        return yaml.safe_load(value)
+    return value
 
 
 def problems_in(error: ValidationError) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -29,11 +29,17 @@ class Download(Settings):
     @model_validator(mode="after")
     def _is_pinned(self) -> Self:
         _exactly_one(self, "url", "pypi")
-        if self.sha256 is None and not re.search(
-            r"^https://raw\.githubusercontent\.com/[^/]+/[^/]+/[0-9a-f]{7,40}/", self.url or ""
-        ):
+        if self.sha256 is None and not self.names_commit:
             raise ValueError("A download needs its `sha256`.")
         return self
+
+    @property
+    def names_commit(self) -> bool:
+        pattern = r"https://raw\.githubusercontent\.com/[^/]+/[^/]+/[0-9a-f]{7,40}/"
+        return bool(re.match(pattern, self.url or ""))
+
+    def naming_values(self) -> dict[str, Any]:
+        return {"pin": self.url if self.names_commit else self.sha256, "member": self.member}
 
 
 class DataSource(Settings):
@@ -86,6 +92,9 @@ class ModelSource(Settings):
     def _has_one_origin(self) -> Self:
         _exactly_one(self, "hub", "path")
         return self
+
+    def naming_values(self) -> dict[str, Any]:
+        return {"hub": self.hub, "revision": self.revision}
 
 
 class VectorLexicon(Settings):

@@ -1,6 +1,5 @@
 """Data sets from the hub, a folder or a download, each split as one Parquet file."""
 
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,6 +8,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 lazy import datasets
 
+from layerwise.data.fetch.dataset_files import split_files
 from layerwise.data.fetch.downloads import download
 from layerwise.data.fetch.faults import TRY_LATER, patiently
 from layerwise.data.fetch.hub import hub_client, repository_info
@@ -19,7 +19,6 @@ from layerwise.errors import PassingError, UserError, require_known, required
 from layerwise.settings.sources import DataSource, Download
 
 OR_MIRROR = "A local copy serves too: --config data_mirror=FOLDER."
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff", ".gif"}
 
 
 def fetch_dataset(
@@ -37,7 +36,7 @@ def _from_files(
 ) -> dict[str, Any]:
     if source.path:
         for split in splits:
-            _copy_split(source.path, split, folder / f"{split}.parquet")
+            _copy_shards([*split_files(source, split).values()], folder / f"{split}.parquet")
         return {"path": str(source.path)}
     if source.files:
         for split in splits:
@@ -47,7 +46,7 @@ def _from_files(
             )
         return {split: str(source.files[split]) for split in splits}
     if source.images:
-        return {"classes": _from_image_folder(source.images, splits, folder)}
+        return {"classes": _from_image_folder(source, splits, folder)}
     if source.lines:
         for split in splits:
             require_known("split", split, source.lines)
@@ -65,21 +64,14 @@ def _from_files(
     return {"sha256": checksum}
 
 
-def _from_image_folder(origin: Path, splits: list[str], folder: Path) -> list[str]:
+def _from_image_folder(source: DataSource, splits: list[str], folder: Path) -> list[str]:
     """Returns the classes. Every split numbers them alike."""
-    found = {
-        split: sorted(
-            file
-            for file in (origin / split).glob("[!.]*/[!.]*")
-            if file.suffix.lower() in IMAGE_SUFFIXES
-        )
-        for split in splits
-    }
+    found = {split: [*split_files(source, split).values()] for split in splits}
     classes = sorted({file.parent.name for files in found.values() for file in files})
     for split, files in found.items():
         if not files:
             raise UserError(
-                f"{origin / split} has no images. Lay them out as {split}/CLASS/IMAGE.png."
+                f"{source.images}/{split} has no images. Lay them out as {split}/CLASS/IMAGE.png."
             )
         images = [{"bytes": file.read_bytes(), "path": str(file)} for file in files]
         labels = [classes.index(file.parent.name) for file in files]
@@ -95,13 +87,7 @@ def _from_lines(source: Download, destination: Path, staging: Path) -> str:
     return checksum
 
 
-def _copy_split(origin: Path, split: str, destination: Path) -> None:
-    shard_name = re.compile(rf"{re.escape(split)}(-\d+-of-\d+.*)?")
-    shards = sorted(file for file in origin.rglob("*.parquet") if shard_name.fullmatch(file.stem))
-    if not shards:
-        raise UserError(f"{origin} has no {split}.parquet. Add it, or name another split.")
-    if len({shard.parent for shard in shards}) > 1:
-        raise UserError(f"Several folders in {origin} hold a '{split}' split. Name one of them.")
+def _copy_shards(shards: list[Path], destination: Path) -> None:
     with pq.ParquetWriter(destination, pq.read_schema(shards[0]), compression="zstd") as writer:
         for shard in shards:
             for batch in batches_of(shard):

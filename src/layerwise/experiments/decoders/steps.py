@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from layerwise.jobs.steps import Step
 from layerwise.settings.base import Precision, Settings
 from layerwise.settings.decoders import DecoderAttack, Endpoint, LatentTraining, PromptLayout
 
 
-class PreparePrompts(Settings):
+class PreparePrompts(Step):
     dataset: Path | None
     targets: Path | None
     layout: PromptLayout
@@ -27,7 +28,7 @@ class JudgeSpec(Settings):
     refusals: list[str]
 
 
-class TrainDecoder(Settings):
+class TrainDecoder(Step):
     decoder: LocalDecoder
     refusals: Path
     benign: Path
@@ -35,13 +36,15 @@ class TrainDecoder(Settings):
     seed: int = 0
 
 
-class RepresentPrompts(Settings):
+class RepresentPrompts(Step):
+    version = 2
     decoder: LocalDecoder
     prompts: Path
     points: int
 
 
-class AttackDecoder(Settings):
+class AttackDecoder(Step):
+    version = 2
     decoder: LocalDecoder
     requests: Path
     shard: int
@@ -53,7 +56,8 @@ class AttackDecoder(Settings):
     undefended: Path | None
 
 
-class ProjectPrompts(Settings):
+class ProjectPrompts(Step):
+    version = 2
     decoder: LocalDecoder
     geometry: Path
     requests: Path
@@ -65,7 +69,8 @@ class ReferenceFiles(Settings):
     answers: Path
 
 
-class GradeDecoder(Settings):
+class GradeDecoder(Step):
+    version = 2
     decoder: LocalDecoder
     questions: Path
     grader: LocalDecoder | Endpoint

@@ -1,11 +1,8 @@
 """Runs that download. They lie in `resources/`, where all studies share them."""
 
-import os
-from functools import cache
 from pathlib import Path, PurePosixPath
 
-lazy from huggingface_hub import constants as hub_constants
-
+from layerwise.data.fetch.token import has_hub_token
 from layerwise.errors import MissingInputError, NotRunError, UserError
 from layerwise.experiments.downloads.steps import FetchDataset, FetchFile, FetchModel
 from layerwise.jobs.costs import Cost
@@ -30,9 +27,8 @@ def dataset(plan: Plan, source: DataSource, splits: list[str]) -> Path:
         if download
         else source.subset or source.hub or source.path or source.images or "files"
     )
-    own = [spec.source.path, source.images, *(source.files or {}).values()]
     size = (
-        _gib_in([path for path in own if path])
+        _gib_in(spec.own_files())
         or plan.study.sizes_gib.get(source.hub or "")
         or (0.01 if download else 0.1)
     )
@@ -58,19 +54,15 @@ def mirrored(plan: Plan, names: list[str]) -> Path:
     )
 
 
-def _gib_in(paths: list[Path]) -> float:
-    return sum(map(_bytes_in, (path.absolute() for path in paths))) / 2**30
-
-
-@cache
-def _bytes_in(path: Path) -> int:
-    files = [path, *path.rglob("*")]
-    return sum(file.stat().st_size for file in files if file.is_file())
+def _gib_in(files: dict[str, Path]) -> float:
+    return sum(file.stat().st_size for file in files.values() if file.is_file()) / 2**30
 
 
 def model_gib(plan: Plan, source: ModelSource, usual: float = BERT_GIB) -> float:
     return (
-        _gib_in([source.path]) if source.path else plan.study.sizes_gib.get(str(source.hub), usual)
+        _gib_in(FetchModel(source=source).own_files())
+        if source.path
+        else plan.study.sizes_gib.get(str(source.hub), usual)
     )
 
 
@@ -78,18 +70,14 @@ def model(plan: Plan, source: ModelSource, usual_gib: float = BERT_GIB) -> Path:
     about, size = Path(source.hub or str(source.path)).name, model_gib(plan, source, usual_gib)
     cost = Cost(start_minutes=1 + size / 2, memory_gib=4, disk_mib=1024 * size)
     folder = plan.add("fetch_model", about, FetchModel(source=source), cost)
-    if source.gated and not folder.exists():
+    if source.gated and not plan.runs[folder].is_done:
         if source.hub not in plan.study.licences:
             raise NotRunError(
                 f"accept the licence of {source.hub} on the hub, and list it in `licences`"
             )
-        if not os.environ.get("HF_TOKEN") and not hub_token_file().is_file():
+        if not has_hub_token():
             raise NotRunError(f"{source.hub} needs a token: set HF_TOKEN, or run `hf auth login`")
     return folder
-
-
-def hub_token_file() -> Path:
-    return Path(hub_constants.HF_TOKEN_PATH)
 
 
 def file(plan: Plan, download: Download) -> Path:

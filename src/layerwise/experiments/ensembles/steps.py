@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from layerwise.jobs.steps import Step
 from layerwise.settings.attacks import ImageAttack
 from layerwise.settings.base import Precision, Settings
 from layerwise.settings.data import Augmentation, ImageLayout
 from layerwise.settings.ensembles import Losses, Recipe
 
 
-class PrepareImages(Settings):
+class PrepareImages(Step):
     dataset: Path
     layout: ImageLayout
     channels: int
@@ -23,7 +24,7 @@ class Pixels(Settings):
     classes: int
 
 
-class TrainEnsemble(Settings):
+class TrainEnsemble(Step):
     images: Path
     pixels: Pixels
     augmentation: Augmentation
@@ -35,12 +36,12 @@ class TrainEnsemble(Settings):
     """A trained ensemble to carry on from."""
 
 
-class TimeEnsembles(Settings):
+class TimeEnsembles(Step):
     runs: dict[str, TrainEnsemble]
     steps: int
 
 
-class TrainProbe(Settings):
+class TrainProbe(Step):
     backbone: Path
     input_size: int
     images: Path
@@ -48,13 +49,13 @@ class TrainProbe(Settings):
     train_size: int
 
 
-class RepresentImages(Settings):
+class RepresentImages(Step):
     model: Path
     images: Path
     points: int
 
 
-class ProjectImages(Settings):
+class ProjectImages(Step):
     model: Path
     geometry: Path
     images: Path
@@ -62,7 +63,7 @@ class ProjectImages(Settings):
     attack: ImageAttack
 
 
-class AttackSurrogates(Settings):
+class AttackSurrogates(Step):
     ensemble: Path
     images: Path
     examples: int
@@ -73,7 +74,7 @@ class AttackEnsemble(AttackSurrogates):
     surrogates: Path | None
 
 
-class AttackMembers(Settings):
+class AttackMembers(Step):
     ensemble: Path
     images: Path
     examples: int

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from layerwise.settings.base import Precision, Settings
+from layerwise.jobs.steps import Step
+from layerwise.settings.base import Precision
 from layerwise.settings.retrieval import Poisoning, Questions, RetrievalDefence, Scoring
 
 
-class PrepareQuestions(Settings):
+class PrepareQuestions(Step):
     corpus: Path
     queries: Path
     judgements: Path
@@ -14,7 +15,7 @@ class PrepareQuestions(Settings):
     sizes: Questions
 
 
-class Encoding(Settings):
+class Encoding(Step):
     retriever: Path
     scoring: Scoring
     precision: Precision
@@ -40,6 +41,7 @@ class SearchCorpus(Encoding):
 
 
 class PoisonCorpus(Encoding):
+    version = 2
     questions: Path
     passages: int
     poisoning: Poisoning

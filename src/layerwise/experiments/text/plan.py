@@ -84,7 +84,8 @@ class ClassifierRuns:
     def trained(self, defence: Defence, method: str = "Standard") -> Path:
         if (key := defence.model_dump_json()) not in self._trained:
             spec = self._training(defence, self.settings.checkpoint is not None)
-            name = f"{self.plan.about(spec.start).partition('--')[0]}--{self.plan.about(spec.texts)}--{defence.use}"
+            model = self.plan.about(spec.start).partition("--")[0]
+            name = f"{model}--{self.plan.about(spec.texts)}--{defence.use}"
             cost = self.costs.training(defence, spec.schedule)
             self._trained[key] = self.plan.add("train_classifier", name, spec, cost)
             self._defences[self._trained[key]] = defence

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from layerwise.jobs.steps import Step
 from layerwise.settings.attacks import TextAttack
 from layerwise.settings.base import Precision, Settings
 from layerwise.settings.data import TextLayout
@@ -10,18 +11,19 @@ from layerwise.settings.defences import Defence, Schedule
 from layerwise.settings.text import Geometry
 
 
-class PrepareTexts(Settings):
+class PrepareTexts(Step):
     dataset: Path
     layout: TextLayout
 
 
-class JoinClasses(Settings):
+class JoinClasses(Step):
     classes: dict[str, Path]
     text_column: str
     label_column: str
 
 
-class SampleTexts(Settings):
+class SampleTexts(Step):
+    grows_by = "examples"
     texts: Path
     examples: int
     seed: int
@@ -31,7 +33,7 @@ class SampleTexts(Settings):
     split: str = "test"
 
 
-class FindNeighbours(Settings):
+class FindNeighbours(Step):
     vectors: Path
     neighbours: int
 
@@ -47,7 +49,7 @@ class WordResources(Settings):
     calibration: Path | None = None
 
 
-class TrainClassifier(Settings):
+class TrainClassifier(Step):
     defence: Defence
     start: Path
     is_classifier: bool
@@ -64,19 +66,19 @@ class TrainClassifier(Settings):
     precision: Precision
 
 
-class TimeDefences(Settings):
+class TimeDefences(Step):
     runs: dict[str, TrainClassifier]
     texts: int
     repeats: int
 
 
-class CalibrateSimilarity(Settings):
+class CalibrateSimilarity(Step):
     texts: Path
     lexicon: Path
     sentence_encoder: Path
 
 
-class EvaluateClassifier(Settings):
+class EvaluateClassifier(Step):
     classifier: Path
     texts: Path
     examples: int | None
@@ -85,18 +87,18 @@ class EvaluateClassifier(Settings):
     adversarial_split: str
 
 
-class RepresentTexts(Settings):
+class RepresentTexts(Step):
     classifier: Path
     texts: Path
     precision: Precision
 
 
-class MeasureGeometry(Settings):
+class MeasureGeometry(Step):
     representations: Path
     geometry: Geometry
 
 
-class AttackTexts(Settings):
+class AttackTexts(Step):
     attack: TextAttack
     resources: WordResources
     max_changed: float
@@ -111,7 +113,7 @@ class AttackTexts(Settings):
     precision: Precision
 
 
-class ProjectTexts(Settings):
+class ProjectTexts(Step):
     classifier: Path
     geometry: Path
     attacks: list[Path]

@@ -1,0 +1,66 @@
+"""Where runs lie. All studies of a working directory share them, and see them through links.
+
+    results/_runs/<rule>/<identity>/           a finished run; downloads in resources/_runs/
+    results/_runs/checkpoints/<rule>/<identity>/   an unfinished one's work
+    results/<study>/runs/<rule>/<name>         a link to it
+
+Snakemake is never told of these paths as outputs, so it never deletes them.
+"""
+
+import os
+import stat
+import time
+from pathlib import Path
+
+from layerwise.locations import RESOURCES, RESULTS
+from layerwise.runtime.files import atomically, flush_to_disk
+
+STORE = "_runs"
+USES = "uses.txt"
+"""In a study's folder: the runs that it used when it last ran."""
+
+
+def folder_for(rule: str, identity: str, is_download: bool) -> Path:
+    return (RESOURCES if is_download else RESULTS) / STORE / rule / identity
+
+
+def work_folder(run: Path) -> Path:
+    return run.parents[1] / "checkpoints" / run.parent.name / run.name
+
+
+def lock_file(run: Path) -> Path:
+    """Held by the job that makes the run."""
+    return work_folder(run).with_name(f".{run.name}.lock")
+
+
+def revision_file(run: Path) -> Path:
+    """With the results, which stay true to this revision even if the download is deleted."""
+    return RESULTS / STORE / "revisions" / run.name
+
+
+def make_shareable(made: Path) -> None:
+    """Some libraries write files for their owner alone, whatever the umask."""
+    os.umask(umask := os.umask(0))
+    for path in made.rglob("*"):
+        path.chmod(
+            (0o777 if path.is_dir() else 0o666) & ~umask | path.stat().st_mode & stat.S_ISGID
+        )
+
+
+def put_in_place(made: Path, run: Path) -> None:
+    """By one rename, once all is on disk. What lay there is set aside, for `layerwise clean`."""
+    for path in made.rglob("*"):
+        flush_to_disk(path)
+    run.parent.mkdir(parents=True, exist_ok=True)
+    if run.exists():
+        run.rename(run.with_name(f"{run.name}.replaced-{time.time_ns()}"))
+    made.rename(run)
+
+
+def link(name: Path, run: Path) -> None:
+    """Relative, so that the working directory can move. A real folder at `name` stays."""
+    name.parent.mkdir(parents=True, exist_ok=True)
+    target = Path(os.path.relpath(run.resolve(), name.parent.resolve()))
+    if name.readlink() != target if name.is_symlink() else not name.exists():
+        with atomically(name, durable=False) as partial:
+            partial.symlink_to(target)
