@@ -18,6 +18,10 @@ SLOW_IMPORTS = [
     "scipy.stats",
     "sklearn",
     "transformers.models.bert.modeling_bert",
+    "transformers.models.auto.modeling_auto",
+    "transformers.models.auto.tokenization_auto",
+    "nltk",
+    "skdim",
     "torch._dynamo",
 ]
 
@@ -25,7 +29,7 @@ SLOW_IMPORTS = [
 def _build(folder, config, saves, answer):
     os.chdir(folder)
     sys.path.insert(0, str(folder / "src"))
-    sys.dont_write_bytecode, replace = True, Path.replace
+    replace = Path.replace
     os.environ["LAYERWISE_CHECKPOINT_SECONDS"] = "0" if saves else "120"
 
     def counted(partial, file):

@@ -43,7 +43,10 @@ def test_the_digests_of_the_released_code_are_current():
 
 @pytest.mark.parametrize(
     ("target", "rule", "expected"),
-    [("lotos_fig2", "train_ensemble", "NAME1"), ("smaat_table1", "train_classifier", "NAME2")],
+    [
+        ("lotos_fig2", "train_ensemble", "65753e2609"),
+        ("smaat_table1", "train_classifier", "331d97e5f4"),
+    ],
 )
 def test_the_papers_models_keep_their_names(here, target, rule, expected):
     """A new setting must be None, False or empty by default, or every user trains again."""

@@ -119,7 +119,7 @@ class History:
 
     def touch_everything(self):
         for file in sorted(self.folder.rglob("*")):
-            os.utime(file, (moment := self.random.uniform(1e9, 2e9), moment))
+            os.utime(file, (moment := self.random.uniform(1e9, 2e9), moment), follow_symlinks=False)
         return set()
 
     def copy_the_folder(self):
@@ -172,32 +172,33 @@ class History:
             for record in self.folder.glob("*/_runs/*/*/record.json")
         }
 
-    def fresh_results(self):
-        fresh = self.home / "fresh"
-        shutil.rmtree(fresh, ignore_errors=True)
+    def fresh_results(self, targets):
+        self.copies += 1
+        fresh = self.home / f"fresh {self.copies}"
         shutil.copytree(
             self.folder,
             fresh,
             symlinks=True,
             ignore=shutil.ignore_patterns("results", "resources", ".snakemake"),
         )
-        return build(fresh, self.config)[1]
+        return build(fresh, self.config | {"targets": dict.fromkeys(TARGETS.keys() - targets)})[1]
 
 
+TEXTS, IMAGES = {"smaat_table1"}, {"lotos_fig3"}
+CHANGES = {
+    History.change_an_option: TEXTS,
+    History.edit_a_helper_package: TEXTS,
+    History.edit_a_file_named_in_options: TEXTS,
+    History.replace_linked_data: IMAGES,
+    History.edit_the_library: IMAGES,
+    History.upgrade_a_step: IMAGES,
+    History.kill_a_run: IMAGES,
+}
+"""The targets whose fresh results an event changes. Any other must leave them as they are."""
 EVENTS = [
-    *(
-        History.change_an_option,
-        History.edit_a_helper_package,
-        History.edit_a_file_named_in_options,
-    ),
-    *(
-        History.replace_linked_data,
-        History.edit_the_library,
-        History.upgrade,
-        History.upgrade_a_step,
-    ),
-    *(History.touch_everything, History.copy_the_folder, History.rename_the_study),
-    *(History.delete_intermediates, History.damage_weights, History.kill_a_run),
+    *CHANGES,
+    *(History.upgrade, History.touch_everything, History.copy_the_folder),
+    *(History.rename_the_study, History.delete_intermediates, History.damage_weights),
 ]
 
 
@@ -208,7 +209,7 @@ def test_after_any_history_results_are_a_fresh_runs_and_none_is_lost(world, tmp_
     # Each event once, and some twice, which goes back.
     events = [*EVENTS, *history.random.sample(EVENTS[:5], 2)]
     history.random.shuffle(events)
-    expected = None
+    expected = history.fresh_results(TARGETS.keys())
     for event in events:
         history.finished = history.runs()
         may_rerun = event(history)
@@ -216,7 +217,7 @@ def test_after_any_history_results_are_a_fresh_runs_and_none_is_lost(world, tmp_
         if may_rerun is not None:
             assert {rule for rule in reran if not rule.startswith("summarise")} <= may_rerun, event
         assert history.finished.items() <= history.runs().items(), event
-        if may_rerun != set() or not expected:
-            expected = history.fresh_results()
-        for name, folder in expected.items():
-            assert_same(history.results[name], folder)
+        if targets := CHANGES.get(event):
+            expected |= history.fresh_results(targets)
+        for name, folder in history.results.items():
+            assert_same(folder, expected[name])

@@ -50,7 +50,8 @@ def unchanged(
             )
 
     # A cached module is trusted by its date and size, which an undone edit can restore.
-    sys.dont_write_bytecode, wrote = True, sys.dont_write_bytecode
+    before = sys.dont_write_bytecode
+    sys.dont_write_bytecode = before or bool(plugins)
     try:
         for plugin in plugins:
             load_entry(plugin.entry)
@@ -60,7 +61,7 @@ def unchanged(
                 stamps.pop(Path(file), None)
         yield
     finally:
-        sys.dont_write_bytecode = wrote
+        sys.dont_write_bytecode = before
         require_same()
 
 
