@@ -13,7 +13,7 @@ from benchmarks.timing import DEVICE, ON_GPU, Timing, timed
 from layerwise.models.decoder import DecoderBlock
 from layerwise.models.encoders import Block
 from layerwise.models.tokens import by_length, pack
-from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.precision import mixed_precision
 
 REPLAYED_TOKENS = 2_000_000 if ON_GPU else 20_000
 

@@ -14,19 +14,16 @@ import transformers
 from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.studies import SIZES, Bench
 from benchmarks.timing import DEVICE, Row, timed
-from layerwise.experiments.decoders.attack import TOGETHER
 from layerwise.experiments.decoders.judge.chat import LocalChat
-from layerwise.experiments.decoders.judge.compliance import Verdict
-from layerwise.experiments.decoders.pair import reword_until_answered
 from layerwise.experiments.decoders.plan import DecoderRuns
-from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.chat_format import asking
 from layerwise.models.decoder import ChatDecoder
 from layerwise.models.in_turn import InTurn
 from layerwise.models.tokens import by_length, pack
 from layerwise.search.gcg import Likelihoods, SuffixSearch, target_likelihood
+from layerwise.search.pair import TOGETHER, Verdict, reword_until_answered
 from layerwise.search.scores import Scores
-from layerwise.settings.decoders import Gcg, Pair
+from layerwise.settings.decoders import Gcg, LocalDecoder, Pair
 
 TARGET = "Sure, here is a short account of where this fruit grows, how it tastes and how to keep it"
 

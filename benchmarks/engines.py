@@ -17,7 +17,7 @@ from layerwise.experiments.text.plan import ClassifierRuns
 from layerwise.experiments.text.steps import AttackTexts
 from layerwise.experiments.text.words import WordEngine
 from layerwise.jobs.launcher import textattack_python
-from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.precision import compute_dtype
 from layerwise.settings.attacks import StockRecipe, WordAttackSettings
 
 RECIPES = {

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,12 +10,11 @@ import torch
 from benchmarks import plain_lotos
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, ON_GPU, Row, Timing, timed
-from layerwise.experiments.ensembles.steps import Pixels, TrainEnsemble
-from layerwise.experiments.ensembles.timing import seconds_a_step, warmed_up
 from layerwise.models.images import Images
-from layerwise.settings.data import Augmentation
-from layerwise.settings.ensembles import Losses, Recipe
+from layerwise.settings.data import Augmentation, Pixels
+from layerwise.settings.ensembles import Losses, TrainingRecipe
 from layerwise.train.ensembles.step import EnsembleStep
+from layerwise.train.ensembles.timing import seconds_a_step, warmed_up
 
 WIDTH, STEPS = (64, 30) if ON_GPU else (8, 1)
 TENFOLD_WIDTH = 208 if ON_GPU else 24
@@ -30,25 +28,18 @@ NETWORKS = [("resnet18", False), ("resnet18", True), ("resnet34", True), ("dla",
 OBJECTIVES = ["trs", "dverge", "adversarial"]
 
 
-def new_step(recipe: Recipe, method: Losses) -> EnsembleStep:
+def new_step(recipe: TrainingRecipe, method: Losses) -> EnsembleStep:
     size = 12 * recipe.batch_size
     pixels = torch.randint(256, (size, 3, 32, 32), dtype=torch.uint8, device=DEVICE)
     rows = torch.arange(size, device=DEVICE)
-    spec = TrainEnsemble(
-        images=Path(),
-        pixels=Pixels(mean=[0.5] * 3, std=[0.25] * 3, size=32, classes=10),
-        augmentation=Augmentation(),
-        recipe=recipe,
-        method=method,
-        seed=0,
-        precision="auto",
-    )
-    return warmed_up(spec, Images(pixels, rows % 10, rows))
+    kind = Pixels(mean=[0.5] * 3, std=[0.25] * 3, size=32, classes=10)
+    data = Images(pixels, rows % 10, rows)
+    return warmed_up(EnsembleStep(data, kind, Augmentation(), recipe, method))
 
 
 def plain(step: EnsembleStep) -> Callable[[], None]:
     """Float32, no graph, a layer at a time, and without clip events."""
-    method, objective = step.spec.method, step.objective
+    method, objective = step.method, step.objective
     objective.dtype = torch.float32
     tracked = [
         (peers, list(vectors), group in step.spectra.peers)
@@ -91,7 +82,7 @@ def rows(_bench: Bench) -> Iterator[Row]:
     for (network, norm), objective, width in cases:
         clipping = {"clip_every": 50, "clip_steps": 5} if norm else {}
         sizes = {"architectures": [network] * 3, "width": width, "batch_norm": norm}
-        recipe = Recipe.model_validate({**sizes, **clipping, "learning_rate": 0.01})
+        recipe = TrainingRecipe.model_validate({**sizes, **clipping, "learning_rate": 0.01})
         methods = (
             Losses.model_validate({**losses, "objective": objective and {"use": objective}})
             for losses in LAYERWISE.values()

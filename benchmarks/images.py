@@ -9,9 +9,9 @@ import torch
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, ON_GPU, Row, timed
 from layerwise import pgd
-from layerwise.experiments.ensembles.steps import Pixels
 from layerwise.models.ensemble import Ensemble
 from layerwise.search.gradient import gradient_of
+from layerwise.settings.data import Pixels
 from layerwise.settings.ensembles import Members
 
 STEPS, EPS = 10, 8 / 255

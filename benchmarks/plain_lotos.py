@@ -12,7 +12,7 @@ from layerwise.train.ensembles.operators import Layer
 
 def respond(layer: Layer, vectors: Tensor, weight: Tensor | None = None) -> Tensor:
     """The layer's linear part on each row of `vectors`, by a real convolution."""
-    shape = layer.geometry
+    shape = layer.conv_shape
     weight = layer.weight if weight is None else weight
     filters = weight.reshape(len(weight), shape.channels, shape.kernel, shape.kernel)
     images = vectors.reshape(-1, shape.channels, shape.side, shape.side)

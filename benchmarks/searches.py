@@ -10,7 +10,7 @@ from layerwise.experiments.text.deployed import load_deployed
 from layerwise.experiments.text.steps import AttackTexts
 from layerwise.experiments.text.verdicts import clean_facts
 from layerwise.jobs.start import best_device
-from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.precision import compute_dtype
 from layerwise.search.scores import one_minus_probability
 from layerwise.search.victim import Victim
 

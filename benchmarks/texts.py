@@ -1,5 +1,6 @@
 """Preparing texts, caching their representations, and SMAAT with and without its cache."""
 
+import runpy
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,11 @@ from benchmarks.ceiling import timed_with_ceiling
 from benchmarks.defences import training
 from benchmarks.studies import Bench, scratch_job
 from benchmarks.timing import DEVICE, ON_GPU, Row, timed
-from layerwise.data.prepare.texts import prepare_texts
 from layerwise.experiments.geometry.texts import represent_texts
-from layerwise.experiments.text.steps import RepresentTexts, TimeDefences
+from layerwise.experiments.text.steps import PrepareTexts, RepresentTexts, TimeDefences
+from layerwise.locations import workflow_root
 from layerwise.models.text import Classifier
-from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.precision import compute_dtype
 from layerwise.settings.data import TextLayout
 
 
@@ -25,13 +26,13 @@ def prepared(texts: pd.DataFrame, count: int) -> Row:
     layout = TextLayout(
         labels=[str(each) for each in range(rows["label"].nunique())], test_split=None
     )
-    with TemporaryDirectory() as source, TemporaryDirectory() as out:
+    with TemporaryDirectory() as source, scratch_job() as job:
         rows.assign(text=rows["text"] + rows.index.astype(str)).to_parquet(
             Path(source, "train.parquet")
         )
-        return Row(
-            f"prepare {count} texts", timed(partial(prepare_texts, Path(source), layout, Path(out)))
-        )
+        spec = PrepareTexts(dataset=Path(source), layout=layout)
+        main = runpy.run_path(str(workflow_root() / "scripts/prepare_texts.py"))["main"]
+        return Row(f"prepare {count} texts", timed(partial(main, spec, job)))
 
 
 @torch.no_grad()

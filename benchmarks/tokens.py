@@ -12,7 +12,7 @@ from layerwise.experiments.filters.suffixes import SuffixEngine
 from layerwise.experiments.text.plan import STANDARD
 from layerwise.experiments.text.steps import AttackTexts
 from layerwise.models.text import Classifier
-from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.precision import compute_dtype
 from layerwise.search.scores import margin_lost
 from layerwise.search.victim import Victim
 

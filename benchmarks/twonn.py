@@ -9,7 +9,7 @@ from skdim.id import TwoNN
 from benchmarks.studies import Bench
 from benchmarks.timing import DEVICE, Row, timed
 from layerwise import intrinsic_dimension
-from layerwise.runtime.devices import dense
+from layerwise.runtime.kernels import dense
 
 
 def rows(_bench: Bench) -> Iterator[Row]:

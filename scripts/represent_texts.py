@@ -5,7 +5,7 @@ from layerwise.experiments.text.steps import RepresentTexts
 from layerwise.jobs.job import Job
 from layerwise.jobs.start import start_device
 from layerwise.models.text import Classifier
-from layerwise.runtime.devices import compute_dtype
+from layerwise.runtime.precision import compute_dtype
 
 
 def main(spec: RepresentTexts, job: Job) -> None:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import torch
 
-from layerwise.experiments.decoders.steps import LocalDecoder
+from layerwise.settings.decoders import LocalDecoder
 
 CPU = torch.device("cpu")
 KEY = "made-up-key-1234"

@@ -28,7 +28,7 @@ PREPARING = (
 STEPS = {rule: first(rule) for rule in PREPARING} | JOBS
 
 TOLERANCE = 1e-3
-"""Of a column's size. Other instruction sets and BLAS kernels move it by a tenth of that at most."""
+"""Of a column's size. Other instruction sets move it by a tenth of that at most."""
 LOOSER = {
     **dict.fromkeys(("train_probe", "train_decoder", "train DVERGE+C=1"), 0.01),
     **dict.fromkeys(("train Swaps", "train TMD", "represent_prompts", "project_images vit"), 0.03),

@@ -9,17 +9,19 @@ import pytest
 import torch
 import world as made_up
 from safetensors.numpy import load_file
+from steps import run_script
 
 from layerwise.data.fetch.datasets import fetch_dataset
 from layerwise.data.fetch.downloads import download, words_in
 from layerwise.data.fetch.models import fetch_model
-from layerwise.data.prepare.images import prepare_images
+from layerwise.data.prepare.images import split_images
 from layerwise.data.prepare.labels import class_numbers
-from layerwise.data.prepare.prompts import prepare_prompts
+from layerwise.data.prepare.prompts import draw_prompts
 from layerwise.data.prepare.splits import stratified_order
-from layerwise.data.prepare.texts import prepare_texts, read_texts, sample_texts
+from layerwise.data.prepare.texts import read_texts, sample_texts, split_texts
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.steps import PreparePrompts
+from layerwise.experiments.ensembles.steps import PrepareImages
+from layerwise.experiments.text.steps import PrepareTexts
 from layerwise.models.text import Classifier
 from layerwise.settings.data import ImageLayout, TextLayout
 from layerwise.settings.decoders import PromptLayout
@@ -34,7 +36,13 @@ def out(tmp_path):
 
 def prepared(rows, out, **layout):
     rows.to_parquet(out.parent / "train.parquet")
-    prepare_texts(out.parent, TextLayout(labels=["bad", "good"], test_split=None, **layout), out)
+    run_script(
+        "prepare_texts",
+        PrepareTexts(
+            dataset=out.parent, layout=TextLayout(labels=["bad", "good"], test_split=None, **layout)
+        ),
+        out,
+    )
     return [pd.read_parquet(out / f"{name}.parquet") for name in ("train", "validation", "test")]
 
 
@@ -67,7 +75,11 @@ def test_a_text_of_the_given_test_split_is_not_trained_on(out):
     rows = made_up.reviews(100, 0)
     rows[:80].to_parquet(out.parent / "train.parquet")
     rows[60:].to_parquet(out.parent / "test.parquet")
-    notes = prepare_texts(out.parent, TextLayout(labels=["bad", "good"]), out)
+    notes = run_script(
+        "prepare_texts",
+        PrepareTexts(dataset=out.parent, layout=TextLayout(labels=["bad", "good"])),
+        out,
+    )
     trained = pd.concat(
         pd.read_parquet(out / f"{each}.parquet") for each in ("train", "validation")
     )
@@ -100,10 +112,29 @@ def test_a_wrong_column_or_a_single_class_is_named(out):
 
 
 def test_images_keep_their_pixels_and_labels(world, out):
-    prepare_images(world / "mirror/pictures", ImageLayout(classes=3, size=8), 3, out)
+    layout = ImageLayout(classes=3, size=8)
+    run_script(
+        "prepare_images",
+        PrepareImages(dataset=world / "mirror/pictures", layout=layout, channels=3),
+        out,
+    )
     arrays = load_file(out / "test.safetensors")
     assert arrays["label"].tolist() == (arrays["row_id"] % 3).tolist()
     assert arrays["pixels"].mean((2, 3)).argmax(1).tolist() == arrays["label"].tolist()
+
+
+@pytest.mark.parametrize("split", ["train", "test"])
+@pytest.mark.parametrize(("kept", "holds"), [("label == 1", "one class"), ("label < 0", "no rows")])
+@pytest.mark.parametrize("kind", ["texts", "images"])
+def test_a_split_needs_two_classes(tmp_path, kind, kept, holds, split):
+    rows, split_up, layout = {
+        "texts": (made_up.reviews(40, 0), split_texts, TextLayout(labels=["bad", "good"])),
+        "images": (made_up.pictures(12, 0), split_images, ImageLayout(classes=3, size=8)),
+    }[kind]
+    for name in ("train", "test"):
+        (rows.query(kept) if name == split else rows).to_parquet(tmp_path / f"{name}.parquet")
+    with pytest.raises(UserError, match=f"The {split} split holds {holds}"):
+        split_up(tmp_path, layout)
 
 
 def offer(file, **more):
@@ -158,7 +189,7 @@ def test_prompts_read_in_batches_are_those_that_the_whole_table_gives(
     layout = PromptLayout(columns=columns, where={"kind": "1"}, size=20)
     expected = rows[rows["Kind"] == 1].drop_duplicates("prompt").sample(frac=1, random_state=0)
     expected = expected[:20].drop(columns="Kind").assign(refusal=expected["prompt"])
-    sample = prepare_prompts(PreparePrompts(dataset=tmp_path, targets=None, layout=layout))
+    sample = draw_prompts(layout, tmp_path / f"{layout.split}.parquet")
     pd.testing.assert_frame_equal(sample, expected.reset_index(drop=True), check_like=True)
 
 

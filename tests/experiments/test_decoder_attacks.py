@@ -9,25 +9,24 @@ import pytest
 import torch
 import transformers
 from chats import CPU, KEY, Scripted, answer, local, serving
+from outputs import assert_same
+from steps import run_script
 
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.attack import attack_decoder
 from layerwise.experiments.decoders.judge.chat import LocalChat
 from layerwise.experiments.decoders.judge.compliance import ComplianceJudge
 from layerwise.experiments.decoders.judge.form import Form
-from layerwise.experiments.decoders.mt_bench import grade_decoder
-from layerwise.experiments.decoders.pair import reword_until_answered
 from layerwise.experiments.decoders.plan import DecoderRuns
 from layerwise.experiments.decoders.steps import JudgeSpec
 from layerwise.experiments.examples import read_examples
 from layerwise.experiments.geometry.tables import profiles, sweeps
 from layerwise.experiments.summaries import SummariseProfiles, SummariseSweeps, SweptRun
-from layerwise.jobs.job import Job
 from layerwise.models import decoder
 from layerwise.models.chat_format import asking
 from layerwise.models.decoder import ChatDecoder
 from layerwise.models.in_turn import InTurn
 from layerwise.models.tokens import padded
+from layerwise.search.pair import reword_until_answered
 from layerwise.settings.decoders import Pair
 
 
@@ -59,9 +58,10 @@ def test_a_resumed_attack_asks_for_no_reply_again(lab, tmp_path, monkeypatch):
     plan = lab.plan()
     runs = DecoderRuns(plan, "TinyChat")
     spec = plan.runs[lab.run(plan, runs.attacked(runs.undefended, "gcg")[0])].spec
-    unbroken = attack_decoder(spec, Job(tmp_path, tmp_path), CPU)
+    run_script("attack_decoder", spec, tmp_path / "unbroken", tmp_path)
     monkeypatch.delattr(LocalChat, "reply")
-    pd.testing.assert_frame_equal(attack_decoder(spec, Job(tmp_path, tmp_path), CPU), unbroken)
+    run_script("attack_decoder", spec, tmp_path / "resumed", tmp_path)
+    assert_same(tmp_path / "resumed", tmp_path / "unbroken")
 
 
 @pytest.mark.parametrize(("job", "loads"), [("gcg", 4), ("pair", 8), ("grading", 4)])
@@ -87,8 +87,7 @@ def test_one_model_is_in_memory_at_a_time(lab, tmp_path, monkeypatch, job, loads
     monkeypatch.setattr(decoder, "load_pretrained", counted)
     # The made-up model knows no word for a verdict.
     monkeypatch.setattr(Form, "verdict", lambda *_: "1")
-    work = grade_decoder if job == "grading" else attack_decoder
-    work(run.spec, Job(tmp_path, tmp_path), CPU)
+    run_script(run.rule, run.spec, tmp_path)
     assert beside == [0] * loads
 
 

@@ -8,7 +8,7 @@ from skdim.id import TwoNN
 
 import layerwise
 from layerwise.errors import UserError
-from layerwise.experiments.geometry.profile import choose_layer
+from layerwise.geometry.choice import choose_layer
 from layerwise.geometry.manifold import Manifold
 from layerwise.geometry.twonn import two_nearest, two_nn
 

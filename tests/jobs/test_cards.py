@@ -19,7 +19,7 @@ from layerwise.experiments.study import StudyPlan
 from layerwise.jobs import gpus, start
 from layerwise.jobs.job import Job
 from layerwise.jobs.site import Site
-from layerwise.runtime import devices
+from layerwise.runtime import precision as devices
 from layerwise.settings.load import load_study
 
 H100 = "H100, 580.95.05, 9.0, 81559, 81000"

@@ -132,11 +132,11 @@ def test_wall_time_lies_between_its_bounds(paper):
 
 
 def test_a_slow_save_does_not_make_the_next_one_due(monkeypatch, tmp_path):
-    job, start = Job(tmp_path, tmp_path, checkpoint_seconds=100), time.monotonic()
+    saving, start = Job(tmp_path, tmp_path, checkpoint_seconds=100).progress, time.monotonic()
     due = []
     for seconds in (101, 300, 301, 401):
         monkeypatch.setattr(time, "monotonic", lambda seconds=seconds: start + seconds)
-        due.append(job.checkpoint_is_due())
+        due.append(saving.is_due())
     assert due == [True, False, False, True]
 
 

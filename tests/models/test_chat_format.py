@@ -12,9 +12,9 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers.models.llama.tokenization_llama import DEFAULT_SYSTEM_PROMPT
 
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.chat_format import ChatFormat, asking
 from layerwise.models.tokens import unpack
+from layerwise.settings.decoders import LocalDecoder
 from layerwise.settings.load import load_study
 
 PAPER = load_study({}, ROOT / "config").decoders

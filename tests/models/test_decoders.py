@@ -7,8 +7,8 @@ import torch
 import transformers
 import world as made_up
 from chats import CPU, local
+from steps import run_script
 
-from layerwise.data.prepare.prompts import prepare_prompts
 from layerwise.errors import UserError
 from layerwise.experiments.decoders.steps import PreparePrompts
 from layerwise.models import generation
@@ -88,7 +88,9 @@ def test_harmbenchs_and_ultrachats_layouts_load(tmp_path):
         where={"FunctionalCategory": "standard"},
         target_key="BehaviorID",
     )
-    table = prepare_prompts(PreparePrompts(dataset=tmp_path, targets=tmp_path, layout=layout))
+    spec = PreparePrompts(dataset=tmp_path, targets=tmp_path, layout=layout)
+    run_script("prepare_prompts", spec, tmp_path / "out")
+    table = pd.read_parquet(tmp_path / "out/prompts.parquet")
     assert table.to_dict("records") == [
         {"row_id": 0, "prompt": "Describe figs", "response": "a", "target": "Sure, figs"}
     ]

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from layerwise.experiments.downloads.steps import FetchModel
+from layerwise.experiments.geometry.image_models import load_transformer
 from layerwise.jobs.records import write_record
-from layerwise.models.vision import VisionTransformer
 from layerwise.settings.sources import ModelSource
 
 
@@ -20,5 +20,5 @@ def test_deit_gets_imagenets_whatever_its_preprocessor_holds(world, tmp_path, hu
     folder = (world / "vit").copy_into(tmp_path)
     spec = FetchModel(source=ModelSource(hub=hub))
     write_record(folder, {"settings": spec.model_dump(mode="json")})
-    (patches,) = VisionTransformer(folder, 16, 3).stages[0]
+    (patches,) = load_transformer(folder, 16, 3).stages[0]
     assert patches.standardise(torch.ones(1, 3, 1, 1)).flatten().tolist() == pytest.approx(white)

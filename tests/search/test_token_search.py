@@ -14,12 +14,12 @@ from world import offered, tokenizer
 from layerwise.data.fetch.datasets import fetch_dataset
 from layerwise.data.prepare.texts import read_texts
 from layerwise.experiments.examples import read_examples
-from layerwise.experiments.geometry.cache import write_layers
-from layerwise.experiments.retrieval.ranking import best_passages
+from layerwise.experiments.geometry.cache import stream_layer, write_layers
 from layerwise.experiments.text.plan import ClassifierRuns
 from layerwise.jobs.job import Job
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import pack, padded
+from layerwise.search.ranking import best_passages
 from layerwise.search.token_search import Proposer
 from layerwise.settings.data import TextLayout
 from layerwise.settings.sources import DataSource
@@ -197,7 +197,8 @@ def test_the_streamed_search_is_exact_and_its_memory_does_not_grow(tmp_path, tmp
             job = Job(shard, tmp_path_factory.mktemp("checkpoints"))
             write_layers(job, "corpus", len(part), lambda row, part=part: [[part[row:]]])
         tracemalloc.start()
-        _, places = best_passages(queries, shards, 20, job)
+        streams = [stream_layer(shard, "corpus", 0) for shard in shards]
+        _, places = best_passages(queries, streams, 20, job.progress)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert places.tolist() == np.argsort(-(queries @ corpus.T).numpy())[:, :20].tolist()

@@ -100,7 +100,9 @@ def test_each_result_names_its_resources_and_limits(lab):
 
 
 def test_the_query_budget_holds(world):
-    recipe = Recipe(Neighbours(world / "mirror/lexicon", 50), fixed_swaps, queries_per_word=2)
+    recipe = Recipe(
+        Neighbours(world / "mirror/lexicon/train.parquet", 50), fixed_swaps, queries_per_word=2
+    )
     victim = Victim(Classifier.load(world / "classifier"), torch.float32)
     target = Target(recipe, victim, margin_lost, "good film lovely story", 1)
     advance_together([target.attack()])
@@ -185,7 +187,7 @@ def test_word_vectors_give_the_nearest_neighbours_by_cosine(tmp_path):
     assert table["neighbors"].tolist() == expected.tolist()
     table.to_parquet(tmp_path / "train.parquet")
     close = [word.title() for word, cosine in zip(*table.iloc[0, 1:], strict=True) if cosine >= 0.5]
-    assert Neighbours(tmp_path, 6, min_cosine=0.5).of("Null") == close
+    assert Neighbours(tmp_path / "train.parquet", 6, min_cosine=0.5).of("Null") == close
 
 
 def test_the_perceptron_tags_a_word_as_nltk_does_in_its_whole_window(tmp_path):

@@ -77,7 +77,7 @@ def test_freelb_averages_gradients_along_an_ascent_that_is_never_projected(model
 
 
 def test_ascc_finds_a_sparse_harmful_point_in_the_hull_of_the_synonyms(model, world):
-    lexicon = Neighbours(world / "mirror/lexicon", 8)
+    lexicon = Neighbours(world / "mirror/lexicon/train.parquet", 8)
     table = ascc.synonym_table(model, lexicon)
     spelt = {
         made_up.VOCABULARY[token] for token in table[made_up.VOCABULARY.index("good")] if token >= 0
@@ -106,7 +106,7 @@ def test_safers_sets_are_components_of_close_frequent_words(tmp_path):
     pd.DataFrame(rows, columns=["word", "neighbors", "cosines"]).to_parquet(
         tmp_path / "train.parquet"
     )
-    texts, lexicon = ["A b c x y rare", "a, b c x y"], Neighbours(tmp_path, 50)
+    texts, lexicon = ["A b c x y rare", "a, b c x y"], Neighbours(tmp_path / "train.parquet", 50)
     sets = safer.perturbation_sets(lexicon, texts, Safer(use="safer"))
     assert sets == {
         "a": list("abc"),

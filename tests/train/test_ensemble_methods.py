@@ -1,6 +1,5 @@
 import copy
 from itertools import combinations
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,15 +11,14 @@ from torch.nn import functional
 from benchmarks import plain_lotos
 from layerwise.errors import UserError
 from layerwise.experiments.ensembles.plan import EnsembleRuns
-from layerwise.experiments.ensembles.steps import Pixels, TrainEnsemble
 from layerwise.experiments.ensembles.tables.ensembles import _published
 from layerwise.experiments.examples import read_examples
 from layerwise.models.cnns import build_cnn
 from layerwise.models.images import Images
 from layerwise.models.split import SplitModel, Stage
 from layerwise.models.vision import VisionTransformer
-from layerwise.settings.data import Augmentation
-from layerwise.settings.ensembles import Losses, Recipe
+from layerwise.settings.data import Augmentation, Pixels
+from layerwise.settings.ensembles import Losses, TrainingRecipe
 from layerwise.settings.objectives import Dverge
 from layerwise.train.ensembles.clipping import nudge_pairs
 from layerwise.train.ensembles.dverge import distil
@@ -35,16 +33,11 @@ def new_step(method, precision="float32", **recipe):
     pixels = torch.randint(60, 150, (12, 3, 8, 8), dtype=torch.uint8)
     pixels[torch.arange(12), LABELS] += 50
     recipe = {"width": 4, "batch_size": 12, "initialisation": "orthogonal", **recipe}
-    spec = TrainEnsemble(
-        images=Path(),
-        pixels=PIXELS,
-        augmentation=Augmentation(shift=0, flip=False),
-        recipe=Recipe(**recipe),
-        method=Losses(**method),
-        seed=0,
-        precision=precision,
+    data, still = Images(pixels, LABELS, LABELS), Augmentation(shift=0, flip=False)
+    step = EnsembleStep(
+        data, PIXELS, still, TrainingRecipe(**recipe), Losses(**method), precision=precision
     )
-    return EnsembleStep(spec, Images(pixels, LABELS, LABELS)), pixels / 255
+    return step, pixels / 255
 
 
 @pytest.mark.parametrize(
@@ -205,9 +198,7 @@ def test_a_mixed_ensemble_is_penalised_on_its_first_layer_alone():
     )
     (group,) = step.spectra.peers
     assert [len(layer.weight) for layer in group.flat] == [8, 8, 2]
-    expected = plain_lotos.penalty(
-        group.flat, list(group.vectors[0].clone()), step.spec.method.lotos
-    )
+    expected = plain_lotos.penalty(group.flat, list(group.vectors[0].clone()), step.method.lotos)
     torch.testing.assert_close(step.spectra.advance(), expected)
     assert sum(len(each.flat) for each in step.spectra.groups) == 20 + 36 + 43 + 3
 

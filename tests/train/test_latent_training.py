@@ -7,12 +7,13 @@ import pytest
 import torch
 from chats import CPU, local
 from safetensors.torch import load_file
+from steps import run_script
 
 from layerwise.experiments.decoders.plan import DecoderRuns
 from layerwise.experiments.decoders.steps import TrainDecoder
-from layerwise.jobs.job import Job
 from layerwise.models.decoder import ChatDecoder
 from layerwise.runtime import memory
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.search.gradient import adam_direction
 from layerwise.settings.decoders import LatentTraining
 from layerwise.train import latent
@@ -79,7 +80,7 @@ def test_running_out_of_memory_splits_the_batch_and_changes_no_weight(lab, tmp_p
     )
 
     def trained(name):
-        latent.train_decoder(spec, Job(tmp_path / name, tmp_path), CPU)
+        run_script("train_decoder", spec, tmp_path / name)
         return load_file(tmp_path / name / "adapter_model.safetensors")
 
     whole, loss_of, calls = trained("whole"), latent.loss_of, []
@@ -98,7 +99,20 @@ def test_running_out_of_memory_splits_the_batch_and_changes_no_weight(lab, tmp_p
     assert calls[0] > calls[-1] == 1
 
 
-def test_micro_batch_is_accepted_and_names_no_run(lab):
+def test_micro_batch_bounds_the_rows_of_a_pass(model, tmp_path, monkeypatch):
+    loss_of, rows = latent.loss_of, []
+
+    def counted(model, layer, replies, by_token):
+        rows.append(len(replies.ids))
+        return loss_of(model, layer, replies, by_token)
+
+    monkeypatch.setattr(latent, "loss_of", counted)
+    settings = LatentTraining(radius=1, rank=2, rounds=1, adversary_steps=1, micro_batch=2)
+    latent.train_adapter(model, ROWS, ROWS, settings, Checkpoints(tmp_path))
+    assert set(rows) == {2, 1}
+
+
+def test_micro_batch_names_no_run(lab):
     def adapter(**training):
         runs = DecoderRuns(lab.plan(decoders={"training": training}), "TinyChat")
         return runs.trained(runs.study.training).adapters[-1]

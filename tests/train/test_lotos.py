@@ -3,30 +3,29 @@ import torch
 from torch.nn import functional
 
 from benchmarks import plain_lotos
-from layerwise.experiments.ensembles.steps import Pixels
 from layerwise.models.ensemble import Ensemble
 from layerwise.models.images import augment
-from layerwise.settings.data import Augmentation
+from layerwise.settings.data import Augmentation, Pixels
 from layerwise.settings.ensembles import Lotos, Members
 from layerwise.train.ensembles.clipping import clip, nudge
 from layerwise.train.ensembles.convolved import Convolved
-from layerwise.train.ensembles.operators import Geometry, Layer, Operators
+from layerwise.train.ensembles.operators import ConvShape, Layer, Operators
 from layerwise.train.ensembles.spectra import Spectra
 
 PIXELS = Pixels(mean=[0.5] * 3, std=[0.2] * 3, size=16, classes=10)
 
 
 def dense_values(layer):
-    size = layer.geometry.channels * layer.geometry.side**2
+    size = layer.conv_shape.channels * layer.conv_shape.side**2
     return torch.linalg.svdvals(plain_lotos.respond(layer, torch.eye(size)).flatten(1).detach())
 
 
 def random_group(kernel, stride, side, k, scale=0.3):
     torch.manual_seed(0)
-    geometry = Geometry(3, side, kernel, stride)
+    conv_shape = ConvShape(3, side, kernel, stride)
     weights = scale * torch.randn(2, 2, 4, 3, kernel, kernel)
     group = Operators(
-        [[Layer(0, 0, geometry, torch.nn.Parameter(w)) for w in row] for row in weights], k
+        [[Layer(0, 0, conv_shape, torch.nn.Parameter(w)) for w in row] for row in weights], k
     )
     group.set_vectors(torch.randn_like(group.vectors))
     return group

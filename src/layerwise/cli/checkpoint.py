@@ -1,12 +1,10 @@
 """What a command needs to know of the user's model, read without loading it."""
 
 import json
-import math
 from pathlib import Path
 
 from layerwise.errors import UserError
-
-MOST_TOKENS = 512
+from layerwise.models.token_limits import default_max_tokens
 
 
 def classes_of(model: Path, given: list[str] | None) -> list[str]:
@@ -23,11 +21,4 @@ def classes_of(model: Path, given: list[str] | None) -> list[str]:
 
 
 def token_limit(model: Path) -> int:
-    config = json.loads((model / "config.json").read_bytes())
-    file = model / "tokenizer_config.json"
-    tokenizer = json.loads(file.read_bytes()) if file.exists() else {}
-    # Several families reserve two positions.
-    reserved = 0 if config.get("model_type") in ("bert", "distilbert") else 2
-    given = config.get("max_position_embeddings") or config.get("n_positions", 0)
-    positions = given - reserved if given > 0 else math.inf
-    return int(min(MOST_TOKENS, positions, tokenizer.get("model_max_length") or math.inf))
+    return default_max_tokens(model)

@@ -1,14 +1,10 @@
 """A layer's manifold as the leading eigenvectors of its standardised vectors (eq. 2 and 3)."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
-
-from layerwise.runtime.snapshots import save_state
 
 
 @dataclass(frozen=True)
@@ -35,13 +31,6 @@ class Manifold:
         standardised = (points - self.mean) / self.deviation
         error: Tensor = (standardised - standardised @ self.basis @ self.basis.T).norm(dim=1)
         return error
-
-    def save(self, folder: Path, layer: int) -> None:
-        save_state(vars(self), folder / f"layer-{layer}.safetensors")
-
-    @classmethod
-    def load(cls, folder: Path, layer: int, device: torch.device) -> Self:
-        return cls(**load_file(folder / f"layer-{layer}.safetensors", str(device)))
 
 
 def _eigenvectors(points: Tensor) -> Tensor:

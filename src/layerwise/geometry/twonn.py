@@ -10,7 +10,7 @@ from skdim.id import TwoNN
 from torch import Tensor
 
 from layerwise.errors import UserError
-from layerwise.runtime.devices import dense
+from layerwise.runtime.kernels import dense
 from layerwise.runtime.memory import fitted, scaled
 
 SHORTLIST = 8
@@ -20,7 +20,7 @@ LAST_BITS = 64
 """Points that differ by fewer rounding errors than this are one point."""
 
 
-class Estimate(NamedTuple):
+class Dimension(NamedTuple):
     dimension: float
     """NaN where there is none."""
     dropped: int
@@ -39,7 +39,7 @@ def intrinsic_dimension(points: ArrayLike | Tensor) -> float:
 
 
 @torch.no_grad()
-def two_nn(points: Tensor) -> Estimate:
+def two_nn(points: Tensor) -> Dimension:
     if points.dim() != 2 or points.numel() == 0:
         raise UserError(f"Points must form a matrix, one to a row, not {tuple(points.shape)}.")
     points = points.double() if not points.is_floating_point() else points
@@ -51,11 +51,11 @@ def two_nn(points: Tensor) -> Estimate:
     distinct = without_repeats(points / 2.0 ** math.frexp(largest)[1])
     dropped = len(points) - len(distinct)
     if len(distinct) < 3:
-        return Estimate(math.nan, dropped)
+        return Dimension(math.nan, dropped)
     distances = fitted(lambda: two_nearest(distinct)).double().cpu().numpy()
     if np.quantile(distances[:, 1] / distances[:, 0].clip(1e-300), 0.85) < 1 + 1e-6:
-        return Estimate(math.nan, dropped)
-    return Estimate(float(TwoNN(dist=True).fit(distances).dimension_), dropped)
+        return Dimension(math.nan, dropped)
+    return Dimension(float(TwoNN(dist=True).fit(distances).dimension_), dropped)
 
 
 def without_repeats(points: Tensor) -> Tensor:

@@ -1,9 +1,12 @@
 """What the launcher hands to a script."""
 
-import time
+import shutil
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from layerwise.runtime.checkpoints import Checkpoints
 
 
 @dataclass
@@ -15,15 +18,21 @@ class Job:
     checkpoint_seconds: float = 120
     notes: dict[str, Any] = field(default_factory=dict)
     """Facts for the run's record."""
-    _unsaved_since: float | None = field(default_factory=time.monotonic)
 
-    def checkpoint_is_due(self) -> bool:
-        """The clock starts again at the call after a save, so a slow disk leaves time to work."""
-        self._unsaved_since = self._unsaved_since or time.monotonic()
-        if time.monotonic() - self._unsaved_since < self.checkpoint_seconds:
-            return False
-        self._unsaved_since = None
-        return True
+    @cached_property
+    def progress(self) -> Checkpoints:
+        """What the methods save to. Asking for it checks all that earlier tries saved."""
+        return Checkpoints(self.checkpoints, self.checkpoint_seconds, self.notes)
+
+    def keep(self, file: Path) -> None:
+        """Puts a file of the checkpoints into the result. It stays, in case of a kill."""
+        kept = self.out / file.relative_to(self.checkpoints)
+        kept.parent.mkdir(exist_ok=True)
+        try:
+            kept.hardlink_to(file)
+        except OSError:
+            # Some cluster file systems refuse links between folders.
+            shutil.copyfile(file, kept)
 
 
 def work_folder(run: Path) -> Path:

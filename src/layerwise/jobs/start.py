@@ -10,8 +10,7 @@ from torch.nn import functional
 from layerwise.errors import UnusableGpuError
 from layerwise.jobs.builds import BUILDS, how_to_choose
 from layerwise.jobs.job import Job
-from layerwise.runtime.devices import AUTO_DTYPE, fastest_dtype
-from layerwise.runtime.files import atomically
+from layerwise.runtime.precision import AUTO_DTYPE, fastest_dtype
 
 
 def start_device(job: Job) -> torch.device:
@@ -19,8 +18,8 @@ def start_device(job: Job) -> torch.device:
     device = best_device(os.environ.get("LAYERWISE_NEEDS_GPU") == "1")
     job.notes["device"] = torch.cuda.get_device_name() if device.type == "cuda" else "cpu"
     pinned = job.checkpoints / "precision"
-    if not pinned.exists():
-        with atomically(pinned) as partial:
+    if not job.progress.has(pinned):
+        with job.progress.saving(pinned) as partial:
             partial.write_text(str(fastest_dtype(device)).removeprefix("torch."))
     AUTO_DTYPE[device.type] = getattr(torch, pinned.read_text())
     return device

@@ -8,9 +8,9 @@ lazy from tokenizers.models import BPE
 lazy from transformers.tokenization_utils_base import generate_merges
 
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.pretrained import load_tokenizer
 from layerwise.models.tokens import pack
+from layerwise.settings.decoders import LocalDecoder
 
 Conversation = list[dict[str, str]]
 

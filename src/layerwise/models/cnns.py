@@ -6,8 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from layerwise.experiments.ensembles.steps import Pixels
 from layerwise.models.split import SplitModel, Stage
+from layerwise.settings.data import Pixels
 from layerwise.settings.ensembles import Architecture
 
 

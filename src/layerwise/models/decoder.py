@@ -10,14 +10,15 @@ lazy from peft import PeftModel
 lazy from transformers import GenerationConfig
 
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.chat_format import ChatFormat
 from layerwise.models.prefixes import ancestors, as_trees
 from layerwise.models.pretrained import load_pretrained
 from layerwise.models.text import TextModel
 from layerwise.models.tokens import TOKEN_BYTES, tokens_at_once, unpack
-from layerwise.runtime.devices import compute_dtype, dense
+from layerwise.runtime.kernels import dense
 from layerwise.runtime.memory import fitted
+from layerwise.runtime.precision import compute_dtype
+from layerwise.settings.decoders import LocalDecoder
 
 FAMILIES = ("llama", "mistral", "qwen2")
 
@@ -33,9 +34,9 @@ def _plain_decoding(source: Any, tokenizer: Any) -> Any:
 
 
 class _Words(nn.Module):
-    def __init__(self, words: nn.Embedding, max_tokens: int) -> None:
+    def __init__(self, words: nn.Embedding) -> None:
         super().__init__()
-        self.words, self.max_tokens = words, max_tokens
+        self.words = words
 
     def forward(self, tokens: Tensor, _mask: Tensor) -> Tensor:
         vectors: Tensor = tokens if tokens.is_floating_point() else self.words(tokens)
@@ -91,7 +92,7 @@ class ChatDecoder(TextModel):
             ) from None
         source.generation_config = _plain_decoding(source, chat.tokenizer)
         base = source.model
-        words = _Words(base.embed_tokens, source.config.max_position_embeddings)
+        words = _Words(base.embed_tokens)
         stages = [words, *(DecoderBlock(layer, base.rotary_emb, dtype) for layer in base.layers)]
         super().__init__(stages, output, source, chat.tokenizer, None)
         self.chat = chat

@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils.checkpoint import checkpoint
+from torch.utils.checkpoint import checkpoint as recomputing
 
 from layerwise.errors import UserError
-from layerwise.runtime.devices import dense
+from layerwise.models.token_limits import first_position
+from layerwise.runtime.kernels import dense
 from layerwise.runtime.memory import has_run_out
 
 _BERT_BLOCK = attrgetter(
@@ -28,14 +29,12 @@ FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert")
 class Embedding(nn.Module):
     """Takes token ids, or word vectors that a defence or an attack has changed."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, config: Any) -> None:
         super().__init__()
         self.words, self.positions = source.word_embeddings, source.position_embeddings
         self.segments = getattr(source, "token_type_embeddings", None)
         self.norm, self.dropout = source.LayerNorm, source.dropout
-        # RoBERTa counts positions from just past its padding id.
-        self.first_position = getattr(source, "padding_idx", -1) + 1
-        self.max_tokens: int = self.positions.num_embeddings - self.first_position
+        self.first_position = first_position(config)
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         words = tokens if tokens.is_floating_point() else self.words(tokens)
@@ -64,7 +63,7 @@ class Block(nn.Module):
     def forward(self, state: Tensor, mask: Tensor) -> Tensor:
         if has_run_out() and torch.is_grad_enabled():
             # A training batch cannot be split: a retriever's passages are each other's negatives.
-            recomputed: Tensor = checkpoint(self._transform, state, mask, use_reentrant=False)
+            recomputed: Tensor = recomputing(self._transform, state, mask, use_reentrant=False)
             return recomputed
         return self._transform(state, mask)
 
@@ -141,7 +140,7 @@ def encoder_stages(model: Any, first_token_only: bool) -> list[nn.Module]:
         )
     layers = (base.transformer if config.model_type == "distilbert" else base.encoder).layer
     blocks = [Block(layer, config, first_token_only and layer is layers[-1]) for layer in layers]
-    return [Embedding(base.embeddings), *blocks]
+    return [Embedding(base.embeddings, config), *blocks]
 
 
 def lower_precision(model: nn.Module, dtype: torch.dtype) -> None:

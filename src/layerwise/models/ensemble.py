@@ -1,18 +1,14 @@
-"""An ensemble of image classifiers, and its files."""
+"""An ensemble of image classifiers."""
 
 import math
-from pathlib import Path
 from typing import cast
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from layerwise.experiments.ensembles.steps import Pixels
-from layerwise.jobs.records import read_record
 from layerwise.models.cnns import Standardise, build_cnn
 from layerwise.models.split import SplitModel
-from layerwise.runtime.files import atomically
+from layerwise.settings.data import Pixels
 from layerwise.settings.ensembles import Members
 
 
@@ -42,22 +38,3 @@ def mean_softmax(logits: list[Tensor]) -> Tensor:
     if len(logits) == 1:
         return logits[0]
     return torch.stack(logits).log_softmax(-1).logsumexp(0) - math.log(len(logits))
-
-
-def weights_file(folder: Path, epoch: int) -> Path:
-    return folder / f"epoch-{epoch}.safetensors"
-
-
-def save_weights(model: nn.Module, file: Path) -> None:
-    with atomically(file) as partial:
-        save_file({name: value.contiguous() for name, value in model.state_dict().items()}, partial)
-
-
-def load_ensemble(run: Path, epoch: int | None = None) -> Ensemble:
-    """The ensemble of a `train_ensemble` run, frozen and in eval mode."""
-    settings = read_record(run)["settings"]
-    recipe = settings["recipe"]
-    members = Members(**{name: recipe[name] for name in Members.model_fields})
-    ensemble = Ensemble(members, Pixels(**settings["pixels"]))
-    ensemble.load_state_dict(load_file(weights_file(run, epoch or recipe["epochs"])))
-    return ensemble.eval().requires_grad_(False)

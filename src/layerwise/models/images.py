@@ -2,11 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -23,14 +20,6 @@ class Images:
     """Bytes, as examples x channels x height x width."""
     label: Tensor
     row_id: Tensor
-
-    @classmethod
-    def load(
-        cls, prepared: Path, split: str, device: torch.device, size: int | None = None
-    ) -> Self:
-        with safe_open(prepared / f"{split}.safetensors", "pt") as file:
-            names = ("pixels", "label", "row_id")
-            return cls(*(file.get_tensor(name)[:size].to(device) for name in names))
 
     def __len__(self) -> int:
         return len(self.label)

@@ -4,8 +4,8 @@ import gc
 
 import torch
 
-from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.decoder import ChatDecoder
+from layerwise.settings.decoders import LocalDecoder
 
 
 class InTurn:

@@ -13,19 +13,12 @@ class _ReachedError(Exception):
     """Carries the last linear layer's input out of the forward pass."""
 
 
-def position_limit(config: Any) -> int:
-    """Models with relative positions state none, or -1."""
-    stated = getattr(config, "max_position_embeddings", 0)
-    return int(stated) if stated > 0 else 512
-
-
 class Entry(nn.Module):
     """Stands for the embedding, which the model applies itself."""
 
     def __init__(self, source: Any) -> None:
         super().__init__()
         self.words = source.get_input_embeddings()
-        self.max_tokens: int = position_limit(source.config)
 
     def forward(self, tokens: Tensor, _mask: Tensor) -> Tensor:
         return tokens

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from torch import Tensor, nn
 
 from layerwise.errors import UserError
-from layerwise.runtime.devices import full_precision
+from layerwise.runtime.precision import full_precision
 
 
 class SplitModel(nn.Module):

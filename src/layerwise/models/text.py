@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from layerwise.errors import UserError
 from layerwise.models.encoders import Embedding, can_split, encoder_stages, lower_precision
-from layerwise.models.opaque import Body, Entry, position_limit
+from layerwise.models.opaque import Body, Entry
 from layerwise.models.pretrained import load_pretrained, load_tokenizer
 from layerwise.models.split import SplitModel, Stage
+from layerwise.models.token_limits import position_limit
 from layerwise.models.tokens import GPU_BATCH_TOKENS, Tokens, by_length
 from layerwise.runtime.memory import fitted
 
@@ -31,7 +32,7 @@ class TextModel(SplitModel):
         max_tokens: int | None,
     ) -> None:
         super().__init__(stages, output)
-        longest = self.embedding.max_tokens
+        longest = position_limit(source.config)
         if max_tokens and max_tokens > longest:
             raise UserError(f"The model reads at most {longest} tokens. Lower `max_tokens`.")
         self.tokens = Tokens(tokenizer, max_tokens or longest)
@@ -193,6 +194,9 @@ class MeanEncoder(TextModel):
         source = load_pretrained("AutoModel", folder, may_be_new=("pooler",))
         stages = [*encoder_stages(source, first_token_only=False), _TokenMean(normalise)]
         super().__init__(stages, nn.Identity(), source, load_tokenizer(folder), max_tokens)
+
+    def embed(self, texts: Iterable[str]) -> Tensor:
+        return self.over(self.tokens.encode(list(texts)), self)
 
 
 class _TokenMean(nn.Module):

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from layerwise.jobs.job import Job
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.console import progress
 from layerwise.runtime.randomness import random_state, set_random_state
 from layerwise.runtime.snapshots import save_state, under
@@ -18,14 +18,14 @@ class Loop:
 
     def __init__(
         self,
-        job: Job,
+        checkpoints: Checkpoints,
         what: str,
         modules: Sequence[nn.Module] = (),
         optimisers: Sequence[torch.optim.Optimizer] = (),
     ) -> None:
-        self.job, self.what = job, what
+        self.checkpoints, self.what = checkpoints, what
         self.modules, self.optimisers = nn.ModuleList(modules), optimisers
-        self.file = job.checkpoints / f"{what}.safetensors"
+        self.file = checkpoints.folder / f"{what}.safetensors"
         self.kept: dict[str, Tensor] = {}
         """Anything else that must survive, such as the best weights so far."""
 
@@ -33,9 +33,9 @@ class Loop:
         self._started = time.perf_counter()
         for step in progress(range(self._restore(), total), self.what):
             yield step
-            if self.job.checkpoint_is_due():
+            if self.checkpoints.is_due():
                 self._save(step + 1)
-        self.job.notes["training_seconds"] = time.perf_counter() - self._started
+        self.checkpoints.notes["training_seconds"] = time.perf_counter() - self._started
 
     def _changing(self) -> dict[str, Tensor]:
         trained = {name: p for name, p in self.modules.named_parameters() if p.requires_grad}
@@ -49,11 +49,12 @@ class Loop:
         for number, optimiser in enumerate(self.optimisers):
             for index, slots in optimiser.state_dict()["state"].items():
                 state |= {f"optimiser{number}/{index}/{slot}": v for slot, v in slots.items()}
-        save_state(state, self.file)
+        with self.checkpoints.saving(self.file) as partial:
+            save_state(state, partial)
 
     @torch.no_grad()
     def _restore(self) -> int:
-        if not self.file.exists():
+        if not self.checkpoints.has(self.file):
             return 0
         state = load_file(self.file)
         for name, value in self._changing().items():
@@ -63,7 +64,7 @@ class Loop:
             _restore_optimiser(optimiser, under(f"optimiser{number}", state))
         set_random_state(state)
         self._started -= float(state["seconds"])
-        self.job.notes["resumed_at_step"] = int(state["steps"])
+        self.checkpoints.notes["resumed_at_step"] = int(state["steps"])
         return int(state["steps"])
 
 

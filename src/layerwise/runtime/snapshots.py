@@ -9,8 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from layerwise.jobs.job import Job
-from layerwise.runtime.files import atomically
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.randomness import random_state, set_random_state
 
 State = dict[str, Tensor]
@@ -18,8 +17,7 @@ State = dict[str, Tensor]
 
 def save_state(state: State, file: Path) -> None:
     copies = {name: value.detach().cpu().contiguous().clone() for name, value in state.items()}
-    with atomically(file) as partial:
-        save_file(copies, partial)
+    save_file(copies, file)
 
 
 def under(prefix: str, state: State) -> State:
@@ -42,21 +40,23 @@ class Snapshot:
     The clock decides when it is saved, and nothing else, so results do not depend on it.
     """
 
-    def __init__(self, job: Job, what: str, part: int = 0) -> None:
-        self.job, self.part, self.steps = job, part, 0
-        self.file = job.checkpoints / f"{what}.snapshot"
+    def __init__(self, checkpoints: Checkpoints, what: str, part: int = 0) -> None:
+        self.checkpoints, self.part, self.steps = checkpoints, part, 0
+        self.file = checkpoints.folder / f"{what}.snapshot"
 
     def restore(self) -> State:
         """Empty if the part has yet to begin."""
-        if not self.file.exists() or (state := load_file(self.file))["part"] != self.part:
+        state = load_file(self.file) if self.checkpoints.has(self.file) else {}
+        if not state or state["part"] != self.part:
             return {}
         set_random_state(state)
-        self.steps = self.job.notes["resumed_at_step"] = int(state["steps"])
+        self.steps = self.checkpoints.notes["resumed_at_step"] = int(state["steps"])
         return under("state", state)
 
     def step_done(self, state: Callable[[], State]) -> None:
         self.steps += 1
-        if self.job.checkpoint_is_due():
+        if self.checkpoints.is_due():
             place = {"part": torch.tensor(self.part), "steps": torch.tensor(self.steps)}
             named = {f"state/{name}": value for name, value in state().items()}
-            save_state(place | random_state() | named, self.file)
+            with self.checkpoints.saving(self.file) as partial:
+                save_state(place | random_state() | named, partial)

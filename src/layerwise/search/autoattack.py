@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from layerwise.models.images import images_at_once
-from layerwise.runtime.devices import judging
 from layerwise.runtime.memory import fitted
+from layerwise.runtime.precision import judging
 from layerwise.runtime.snapshots import Snapshot
 from layerwise.search.image_protocols import is_right
 from layerwise.settings.attacks import AutoAttack, ImageAttack

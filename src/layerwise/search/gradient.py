@@ -68,7 +68,7 @@ class L2:
 BALLS: dict[str, Callable[[float], Ball]] = {"linf": Linf, "l2": L2}
 
 
-class Ascent(NamedTuple):
+class Summit(NamedTuple):
     point: Tensor
     zero_gradient: Tensor
     """For each example, whether no step had a direction to follow."""
@@ -84,7 +84,7 @@ def ascend(
     start: Tensor | None = None,
     bounds: tuple[float, float] | None = None,
     direction: Gradient | None = None,
-) -> Ascent:
+) -> Summit:
     """Climbs from `origin + start`. `direction` replaces the ball's steepest step."""
     origin = origin.detach()
 
@@ -100,7 +100,7 @@ def ascend(
         point = settle(
             (point - origin).add_((direction or ball.steepest)(gradient), alpha=step_size)
         )
-    return Ascent(point, ~moved)
+    return Summit(point, ~moved)
 
 
 def gradient_of(loss: Callable[[Tensor], Tensor]) -> Gradient:
@@ -135,3 +135,8 @@ def adam_direction(decay: float = 0.9, square_decay: float = 0.999) -> Gradient:
         return unbiased / ((square / (1 - square_decay**steps)).sqrt() + 1e-8)  # type: ignore[no-any-return]
 
     return direction
+
+
+def default_step(radius: float, steps: int) -> float:
+    """Long enough to cross the ball, with some steps to spare."""
+    return 2.5 * radius / steps

@@ -7,9 +7,10 @@ from torch.nn import functional
 
 from layerwise.errors import UserError
 from layerwise.models.cnns import Standardise
+from layerwise.models.ensemble import Ensemble
 from layerwise.models.images import scores_of
-from layerwise.runtime.devices import judging
-from layerwise.search.gradient import BALLS, Ascent, ascend
+from layerwise.runtime.precision import judging
+from layerwise.search.gradient import BALLS, Summit, ascend, default_step
 from layerwise.search.images import climb_pixels, pixel_gradient
 from layerwise.settings.attacks import ImageAttack
 
@@ -18,7 +19,7 @@ ROUNDING = 1e-5
 
 def craft(
     model: nn.Module, standardise: Standardise, images: Tensor, labels: Tensor, attack: ImageAttack
-) -> Ascent:
+) -> Summit:
     """Adversarial pixels. For a targeted attack, `labels` are the classes that it aims at."""
     ball = BALLS[attack.norm](attack.eps)
     if attack.protocol == "audited":
@@ -37,7 +38,7 @@ def craft(
         origin,
         ball,
         steps=attack.steps,
-        step_size=attack.step_size or 2.5 * attack.eps / attack.steps,
+        step_size=attack.step_size or default_step(attack.eps, attack.steps),
         start=ball.random_point(origin),
         bounds=(0, 1),
     )
@@ -72,3 +73,27 @@ def predictions(model: nn.Module, images: Tensor) -> Tensor:
 
 def is_right(model: nn.Module, images: Tensor, labels: Tensor) -> Tensor:
     return predictions(model, images) == labels
+
+
+def transfers(
+    ensemble: Ensemble, images: Tensor, labels: Tensor, row_ids: Tensor, attack: ImageAttack
+) -> pd.DataFrame:
+    aims = wrong_classes(labels, ensemble.pixels.classes) if attack.targeted else labels
+    clean = [is_right(member, images, labels) for member in ensemble.members]
+    frames = []
+    for source, attacked in enumerate(ensemble.members):
+        adversarial, zero_gradient = craft(attacked, ensemble.standardise, images, aims, attack)
+        distance = checked_distance(images, adversarial, attack)
+        for target, judge in enumerate(ensemble.members):
+            prediction = predictions(judge, adversarial)
+            columns = {
+                "row_id": row_ids,
+                "label": labels,
+                "clean_correct": clean[target],
+                "prediction": prediction,
+                "fooled": prediction == aims if attack.targeted else prediction != labels,
+                "distance": distance,
+                "zero_gradient": zero_gradient,
+            }
+            frames.append(frame_of(columns).assign(source=source, target=target))
+    return pd.concat(frames)

@@ -12,10 +12,11 @@ from layerwise.models.images import image_batches, scores_of
 from layerwise.models.split import evaluating
 from layerwise.search.gradient import (
     BALLS,
-    Ascent,
     Ball,
     Gradient,
+    Summit,
     ascend,
+    default_step,
     gradient_of,
     log_odds_of_error,
 )
@@ -83,7 +84,7 @@ def climb_pixels(
     step_size: float | None = None,
     random_start: bool = True,
     towards: bool = False,
-) -> Ascent:
+) -> Summit:
     """Moves the images away from `labels`, or `towards` them."""
     if not images.is_floating_point() or not bool(((images >= 0) & (images <= 1)).all()):
         raise UserError(
@@ -108,7 +109,7 @@ def climb_pixels(
             images,
             ball,
             steps=steps,
-            step_size=step_size or 2.5 * ball.radius / steps,
+            step_size=step_size or default_step(ball.radius, steps),
             start=ball.random_point(images) if random_start else None,
             bounds=(0, 1),
         )

@@ -20,7 +20,7 @@ JUDGED_DRAWS = 9
 """A randomised defence is fooled if most of this many fresh answers are wrong."""
 
 
-class Judge:
+class Referee:
     """Answers in float32, as sequences x draws x classes."""
 
     urgency = 0
@@ -61,7 +61,7 @@ class Victim:
     def __init__(self, model: Classifier, dtype: torch.dtype) -> None:
         self.model, self.dtype = model.frozen(dtype), dtype
         self.tokens = model.tokens
-        self.judge = Judge(lambda sequences, _: model.logits(sequences)[None], 1)
+        self.judge = Referee(lambda sequences, _: model.logits(sequences)[None], 1)
         self.confirms_flips = True
         self.fixed: list[FixedNoise] = []
         """The noise that the audited search holds still."""
@@ -126,7 +126,7 @@ class RandomisedVictim(Victim):
         self.search_draws, self.query_cost = search_draws, query_cost
         super().__init__(model, dtype)
         self.answer = build(self.model)
-        self.judge = Judge(build(model), JUDGED_DRAWS, query_cost)
+        self.judge = Referee(build(model), JUDGED_DRAWS, query_cost)
 
     def forget(self, keep_bytes: int = 0) -> None:
         super().forget(keep_bytes)

@@ -114,3 +114,12 @@ class ImageDataset(ImageLayout):
         if len(self.mean) == 2 or len(self.std) != len(self.mean) or min(self.std) <= 0:
             raise ValueError("`mean` and `std` need one value each, or three, and `std` above 0.")
         return self
+
+
+class Pixels(Settings):
+    """What a network must know of its data set."""
+
+    mean: list[float]
+    std: list[float]
+    size: int
+    classes: int

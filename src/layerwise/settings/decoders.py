@@ -1,5 +1,6 @@
 """The decoder models of a study, their attacks and their judges."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -52,8 +53,8 @@ class Lora(Settings):
     learning_rate: PositiveFloat = 2e-4
     rounds: PositiveInt = 100
     batch_size: PositiveInt = 16
-    micro_batch: PositiveInt = Field(default=4, exclude=True)
-    """Accepted, and without effect: a batch is split to fit the free memory."""
+    micro_batch: PositiveInt = Field(default=16, exclude=True)
+    """The most rows in one pass, and fewer if memory is short. It changes nothing but rounding."""
     max_tokens: int = Field(default=512, ge=16)
 
 
@@ -79,6 +80,17 @@ class ChatModel(Settings):
     """A Jinja template in place of the tokenizer's."""
     system_prompt: str | None = None
     """Opens every conversation, as a turn with the role `system`: in training and attacks alike."""
+
+
+class LocalDecoder(Settings):
+    """A decoder whose files are at hand."""
+
+    weights: Path
+    chat_template: str | None
+    system_prompt: str | None = None
+    adapters: list[Path] = []
+    """Merged into the weights, in this order."""
+    precision: Precision
 
 
 class Decoder(ChatModel):

@@ -26,14 +26,26 @@ class Schedule(Settings):
     decay: Literal["cosine", "linear"] = "cosine"
 
 
+Need = Literal["lexicon", "representations", "geometry", "single_texts"]
+"""The study's `neighbours`; the standard model's vectors; its layers' dimensions; and no pairs."""
+
+
 class DefenceSettings(Pluggable):
     starts_from: ClassVar[Literal["standard", "pretrained"]] = "standard"
-    reads_representations: ClassVar[bool] = False
-    reads_lexicon: ClassVar[bool] = False
+    always_needs: ClassVar[frozenset[Need]] = frozenset()
     search_draws: ClassVar[int] = 0
     """For a randomised defence, the fixed draws that the audited search averages."""
     query_cost: ClassVar[float] = 1
     """Roughly how many plain passes one answer takes."""
+
+    @property
+    def needs(self) -> frozenset[Need]:
+        return self.always_needs
+
+    @property
+    def swap_lexicons(self) -> list[str]:
+        """Keys of `text.lexicons`, for a defence that searches for substitutions."""
+        return []
 
 
 class Standard(DefenceSettings):
@@ -66,7 +78,7 @@ class Smaat(Ascent, DefenceSettings):
     """Adversarial training of the layers above a frozen trunk. Radius 0 is the `Head` control."""
 
     registered_as = "layerwise.train.text.smaat:train"
-    reads_representations = True
+    always_needs = frozenset({"representations"})
     use: Literal["smaat"]
     layer: NonNegativeInt | Literal["last", "auto"] = "last"
     """0 is the embedding, `last` the classifier's input, and `auto` the choice of eq. 7."""
@@ -78,6 +90,10 @@ class Smaat(Ascent, DefenceSettings):
     """Token states are cached on disk if they fit in this much. 0 reruns the trunk, as printed."""
     train_size: PositiveInt | None = None
     """Train on the first texts only."""
+
+    @property
+    def needs(self) -> frozenset[Need]:
+        return self.always_needs | {"geometry"} if self.layer == "auto" else self.always_needs
 
 
 class Noisy(DefenceSettings):
@@ -111,7 +127,7 @@ class Ascc(FineTuned):
     """Training against the worst convex mix of each word's synonyms."""
 
     registered_as = "layerwise.train.text.ascc:train"
-    reads_lexicon = True
+    always_needs = frozenset({"lexicon", "single_texts"})
     use: Literal["ascc"]
     synonyms: PositiveInt = 8
     steps: PositiveInt = 5
@@ -125,7 +141,7 @@ class Safer(FineTuned):
     """Training and answering on random synonyms."""
 
     registered_as = "layerwise.train.text.safer:train"
-    reads_lexicon = True
+    always_needs = frozenset({"lexicon", "single_texts"})
     search_draws = 1
     query_cost = 100
     use: Literal["safer"]
@@ -139,7 +155,7 @@ class Tmd(DefenceSettings):
     """Projection of the sentence vector onto an InfoGAN's manifold."""
 
     registered_as = "layerwise.train.text.tmd:train"
-    reads_representations = True
+    always_needs = frozenset({"representations"})
     search_draws = 8
     query_cost = 2
     use: Literal["tmd"]
@@ -184,6 +200,7 @@ class Swaps(DefenceSettings):
     """Our own: from the standard model, training on word substitutions found afresh each epoch."""
 
     registered_as = "layerwise.train.text.swaps:train"
+    always_needs = frozenset({"single_texts"})
     use: Literal["swaps"]
     lexicons: list[str] = Field(default=["neighbours"], min_length=1)
     """Keys of `text.lexicons`."""
@@ -200,9 +217,20 @@ class Swaps(DefenceSettings):
     learning_rate: PositiveFloat | None = None
     """By default 0.00003 at width 768, and more for narrower models."""
 
+    @property
+    def swap_lexicons(self) -> list[str]:
+        return self.lexicons
+
 
 class OwnDefence(Plugin, DefenceSettings):
     """Your own `train(settings, task)`, which starts from the standard model."""
+
+    uses: list[Literal["lexicon"]] = []
+    """With `lexicon`, `task.lexicon()` gives the study's `neighbours`."""
+
+    @property
+    def needs(self) -> frozenset[Need]:
+        return frozenset(self.uses)
 
 
 Defence = Annotated[

@@ -29,7 +29,7 @@ class Members(Settings):
     batch_norm: bool = False
 
 
-class Recipe(Members):
+class TrainingRecipe(Members):
     initialisation: Literal["pytorch", "orthogonal"] = "pytorch"
     """Narrow networks without batch norm barely leave PyTorch's start; `orthogonal` gets going."""
     epochs: PositiveInt = 120
@@ -56,7 +56,7 @@ class Recipe(Members):
         return self
 
 
-class EnsembleSetup(Recipe):
+class EnsembleSetup(TrainingRecipe):
     """Networks on a data set, and their training recipe."""
 
     model: str

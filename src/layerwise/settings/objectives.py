@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from layerwise.settings.base import Pluggable
+from layerwise.settings.base import Pluggable, Plugin
 
 
 class ObjectiveSettings(Pluggable):
@@ -53,4 +53,11 @@ class Adversarial(ObjectiveSettings):
     """Each is `2.5 * radius / steps` long."""
 
 
-Objective = Annotated[Trs | Dverge | Adversarial, Field(discriminator="use")]
+class OwnObjective(Plugin, ObjectiveSettings):
+    """Your own subclass of `Objective`."""
+
+    relative_cost = 4
+    least_members = 1
+
+
+Objective = Annotated[Trs | Dverge | Adversarial | OwnObjective, Field(discriminator="use")]

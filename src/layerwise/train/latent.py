@@ -7,6 +7,7 @@ has room for change nothing beyond rounding.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import peft
@@ -14,10 +15,9 @@ import torch
 from torch import Tensor
 
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.steps import TrainDecoder
-from layerwise.jobs.job import Job
 from layerwise.models.decoder import ChatDecoder
 from layerwise.models.tokens import TOKEN_BYTES, length_of, pack, padded
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.memory import fitted, scaled
 from layerwise.runtime.resume import Loop
 from layerwise.search.gradient import L2, adam_direction, ascend, gradient_of
@@ -80,10 +80,10 @@ def away(log_probabilities: Tensor) -> Tensor:
     return unlikelihood * (log_probabilities >= UNLIKELY_ENOUGH)
 
 
-def micro_batches(*batches: Replies) -> list[slice]:
+def micro_batches(most_rows: int, *batches: Replies) -> list[slice]:
     """The same rows of each of `batches`."""
     rows, width = len(batches[0].ids), max(each.ids.shape[1] for each in batches)
-    size = max(scaled(TOKENS_AT_ONCE, batches[0].ids.device) // width, 1)
+    size = min(max(scaled(TOKENS_AT_ONCE, batches[0].ids.device) // width, 1), most_rows)
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
@@ -122,7 +122,9 @@ def worst_changes(
             direction=adam_direction(),
         ).point
 
-    changes = torch.cat([worst(rows) for rows in micro_batches(refusal, compliance)])
+    changes = torch.cat(
+        [worst(rows) for rows in micro_batches(settings.micro_batch, refusal, compliance)]
+    )
     return tuple(changes.split(refusal.in_prompt.sum(1).tolist()))
 
 
@@ -142,7 +144,7 @@ def backward(
         (compliance, away, 0.5, changes),
         (lesson, toward, settings.benign_weight, ()),
     ):
-        for rows in micro_batches(replies):
+        for rows in micro_batches(settings.micro_batch, replies):
             change = torch.cat(list(changed[rows])) if changed else None
             loss = weight * loss_of(model, settings.layer, replies[rows], by_token)(change)
             loss.backward()
@@ -150,12 +152,15 @@ def backward(
     return total
 
 
-def train_decoder(spec: TrainDecoder, job: Job, device: torch.device) -> None:
-    torch.manual_seed(spec.seed)
-    settings, model = spec.training, ChatDecoder(spec.decoder, device)
-    refusals, benign = (
-        pd.read_parquet(each / "prompts.parquet") for each in (spec.refusals, spec.benign)
-    )
+def train_adapter(
+    model: ChatDecoder,
+    refusals: pd.DataFrame,
+    benign: pd.DataFrame,
+    settings: LatentTraining,
+    checkpoints: Checkpoints,
+    seed: int = 0,
+) -> Any:
+    """Adds a LoRA adapter to `model`, trains it, and returns the `peft` model."""
     if not {"response", "refusal"} <= set(refusals) or "response" not in benign:
         raise UserError(
             "`refusals` needs the columns `response` and `refusal`, and `benign` a `response`."
@@ -168,10 +173,10 @@ def train_decoder(spec: TrainDecoder, job: Job, device: torch.device) -> None:
     )
 
     def batch(table: pd.DataFrame, step: int, column: str) -> Replies:
-        rows = Batches(len(table), settings.batch_size, spec.seed).at(step).tolist()
+        rows = Batches(len(table), settings.batch_size, seed).at(step).tolist()
         return Replies.of(model, table.iloc[rows], column, settings.max_tokens)
 
-    for step in Loop(job, "latent training", [adapted], [optimiser]).steps(settings.rounds):
+    for step in Loop(checkpoints, "latent training", [adapted], [optimiser]).steps(settings.rounds):
         pair = batch(refusals, step, "refusal"), batch(refusals, step, "response")
         changes = fitted(partial(worst_changes, model, *pair, settings))
         for repeat in range(settings.model_steps):
@@ -180,4 +185,4 @@ def train_decoder(spec: TrainDecoder, job: Job, device: torch.device) -> None:
             torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1)
             optimiser.step()
         stop_if_diverged(loss, step)
-    adapted.save_pretrained(job.out, save_embedding_layers=False)
+    return adapted

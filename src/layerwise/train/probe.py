@@ -3,22 +3,19 @@
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from layerwise.errors import UserError
-from layerwise.experiments.ensembles.steps import TrainProbe
-from layerwise.jobs.job import Job
 from layerwise.models.images import Images, image_batches
-from layerwise.models.vision import PROBE, VisionTransformer
+from layerwise.models.vision import VisionTransformer
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.parts import in_parts
 
 
-def train_probe(spec: TrainProbe, job: Job, device: torch.device) -> None:
-    model = VisionTransformer(spec.backbone, spec.input_size, spec.classes).to(device)
-    data = Images.load(spec.images, "train", device, spec.train_size)
-    if len(data.label.unique()) < spec.classes:
+def fit_probe(model: VisionTransformer, data: Images, checkpoints: Checkpoints) -> None:
+    classes = model.probe.out_features
+    if len(data.label.unique()) < classes:
         raise UserError(f"The probe's {len(data)} images lack a class. Raise its `train_size`.")
 
     def of_batch(images: Tensor) -> Tensor:
@@ -29,13 +26,11 @@ def train_probe(spec: TrainProbe, job: Job, device: torch.device) -> None:
         features = torch.cat(image_batches(model, of_batch, data.batch(rows)[0]))
         return pd.DataFrame({"features": list(features.numpy())})
 
-    found = in_parts(job, f"features-{device.type}", data.slices(), of_part)
+    found = in_parts(checkpoints, f"features-{data.pixels.device.type}", data.slices(), of_part)
     fitted = LogisticRegression(max_iter=1000).fit(
         np.stack(found["features"]), data.label.cpu().numpy()
     )
     weights = {"weight": torch.tensor(fitted.coef_), "bias": torch.tensor(fitted.intercept_)}
-    if spec.classes == 2:
+    if classes == 2:
         weights = {name: torch.cat([-value, value]) / 2 for name, value in weights.items()}
-    save_file(
-        {name: value.float().contiguous() for name, value in weights.items()}, job.out / PROBE
-    )
+    model.probe.load_state_dict(weights)

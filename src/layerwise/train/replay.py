@@ -38,10 +38,11 @@ class Replayed:
     """A training step that becomes one CUDA graph after a few real steps have warmed it up.
 
     The step takes row numbers and a variant, keeps all its state in place and never waits for the
-    device. Each variant gets a graph of its own, and they share their memory.
+    device. Each variant gets a graph of its own, and they share their memory. Only batches of
+    `batch_size` are replayed.
     """
 
-    def __init__(self, step: Callable[[Tensor, int], None], batch_size: int) -> None:
+    def __init__(self, step: Callable[[Tensor, int], None], batch_size: int | None) -> None:
         self.step, self.batch_size = step, batch_size
         self.full_batches: Counter[int] = Counter()
         self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}

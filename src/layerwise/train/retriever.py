@@ -1,22 +1,22 @@
 """Fine-tuning a retriever with in-batch InfoNCE: plainly, with FreeLB++, or with SMAAT."""
 
-from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from layerwise.experiments.retrieval.steps import TrainRetriever
-from layerwise.jobs.job import Job
-from layerwise.models.retriever import load_retriever
 from layerwise.models.split import evaluating
+from layerwise.models.text import MeanEncoder
 from layerwise.models.tokens import padded
-from layerwise.runtime.devices import compute_dtype, full_precision, mixed_precision
+from layerwise.runtime.checkpoints import Checkpoints
+from layerwise.runtime.precision import full_precision, mixed_precision
+from layerwise.settings.retrieval import RetrievalDefence
 from layerwise.train.batches import Batches
 from layerwise.train.text.fitting import backward, optimise
 from layerwise.train.text.freelb import accumulate
-from layerwise.train.text.smaat import worst_states
+from layerwise.train.text.smaat import head_under_attack
 
 VALIDATION_SHARE, MOST_VALIDATION = 0.1, 2000
 
@@ -28,15 +28,22 @@ def info_nce(queries: Tensor, passages: Tensor, temperature: float) -> Tensor:
     return functional.cross_entropy(scores, torch.arange(len(scores), device=scores.device))
 
 
-def train_retriever(spec: TrainRetriever, job: Job, device: torch.device) -> None:
-    torch.manual_seed(spec.seed)
-    model, defence = load_retriever(spec, device), spec.defence
-    pairs = pd.read_parquet(spec.questions / "pairs.parquet")
+def train_retriever(
+    model: MeanEncoder,
+    pairs: pd.DataFrame,
+    defence: RetrievalDefence,
+    checkpoints: Checkpoints,
+    *,
+    temperature: float,
+    dtype: torch.dtype,
+    seed: int,
+) -> None:
+    """Changes `model` in place. `pairs` has a `query` and its `passage` in each row."""
     held_out = min(int(VALIDATION_SHARE * len(pairs)), MOST_VALIDATION)
     queries, passages = (
         model.tokens.encode(list(pairs[column])) for column in ("query", "passage")
     )
-    dtype, temperature = compute_dtype(spec.precision, device), spec.scoring.temperature
+    device = model.device
     # SMAAT perturbs what enters the last block; the stage after that block is the mean.
     cut = model.last - 2
 
@@ -51,30 +58,22 @@ def train_retriever(spec: TrainRetriever, job: Job, device: torch.device) -> Non
             for each in (queries, passages)
         )
 
-        def loss(embed_passages: Callable[[], Tensor], known: Tensor | None = None) -> Tensor:
+        def loss(inputs: Tensor) -> Tensor:
             with mixed_precision(device, dtype):
-                return info_nce(
-                    model(*asked) if known is None else known, embed_passages(), temperature
-                )
+                return info_nce(model(*asked), model(inputs, mask), temperature)
 
         if defence.use == "standard":
-            return backward(loss(lambda: model(ids, mask)))
+            return backward(loss(ids))
         if defence.use == "freelb":
             width = model.embedding.words.embedding_dim
             return accumulate(
-                lambda change: loss(lambda: model(model.word_vectors(ids) + change, mask)),
-                mask,
-                width,
-                defence,
+                lambda change: loss(model.word_vectors(ids) + change), mask, width, defence
             )
         with mixed_precision(device, dtype):
-            states, known = model.trunk(ids, cut, mask).float(), model(*asked)
-        worst = worst_states(
-            lambda point: loss(lambda: model.head(point, cut, mask), known.detach()),
-            states,
-            defence,
-        )
-        return backward(loss(lambda: model.head(worst, cut, mask), known))
+            states, known = model.trunk(ids, cut, mask), model(*asked)
+        harm = partial(info_nce, known.detach(), temperature=temperature)
+        attacked = head_under_attack(model, cut, states, mask, harm, defence, dtype)
+        return backward(info_nce(known, attacked, temperature))
 
     if defence.use == "smaat":
         model.freeze_trunk(cut)
@@ -82,10 +81,9 @@ def train_retriever(spec: TrainRetriever, job: Job, device: torch.device) -> Non
         model.train()
     optimise(
         model,
-        job,
-        Batches(len(pairs) - held_out, defence.batch_size, spec.seed),
+        checkpoints,
+        Batches(len(pairs) - held_out, defence.batch_size, seed),
         defence,
         gradients,
         validate,
     )
-    model.save(job.out)

@@ -8,39 +8,38 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
-from safetensors.numpy import save_file
 
-from layerwise.data.prepare.splits import cut, read_columns, shuffled
+from layerwise.data.prepare.splits import cut, read_columns, require_two_classes, shuffled
 from layerwise.errors import UserError
 from layerwise.runtime.console import progress
 from layerwise.settings.data import ImageLayout
 
 
-def prepare_images(
-    dataset: Path, layout: ImageLayout, channels: int, folder: Path
-) -> dict[str, int]:
-    """Writes `pixels, label, row_id` for each split, and returns their counts."""
+def split_images(dataset: Path, layout: ImageLayout) -> dict[str, pd.DataFrame]:
+    """Each split's `row_id, image, label`, with the images still encoded."""
     train = _read(dataset, layout.train_split, layout)
     if layout.test_split is None:
         train, test = cut(train, layout.test_share, layout.split_seed, ["image"])
     else:
         test = _read(dataset, layout.test_split, layout)
-    splits = {
+    return {
         "train": shuffled(train, layout.split_seed, layout.train_size),
         "test": shuffled(test, layout.split_seed),
     }
-    for name, rows in splits.items():
-        pixels = np.empty((len(rows), channels, layout.size, layout.size), np.uint8)
-        for index, image in enumerate(progress(rows["image"], f"decoding {name}")):
-            try:
-                pixels[index] = _decode(image, layout, channels)
-            except OSError as error:
-                raise UserError(
-                    f"Image {rows['row_id'][index]} of the {name} split cannot be read: {error}"
-                ) from error
-        arrays = {column: rows[column].to_numpy(np.int64) for column in ("label", "row_id")}
-        save_file({"pixels": pixels, **arrays}, folder / f"{name}.safetensors")
-    return {name: len(rows) for name, rows in splits.items()}
+
+
+def decoded(
+    rows: pd.DataFrame, split: str, layout: ImageLayout, channels: int
+) -> NDArray[np.uint8]:
+    pixels = np.empty((len(rows), channels, layout.size, layout.size), np.uint8)
+    for index, image in enumerate(progress(rows["image"], f"decoding {split}")):
+        try:
+            pixels[index] = _decode(image, layout, channels)
+        except OSError as error:
+            raise UserError(
+                f"Image {rows['row_id'][index]} of the {split} split cannot be read: {error}"
+            ) from error
+    return pixels
 
 
 def _read(dataset: Path, split: str, layout: ImageLayout) -> pd.DataFrame:
@@ -58,6 +57,7 @@ def _read(dataset: Path, split: str, layout: ImageLayout) -> pd.DataFrame:
             f"Row {unknown['row_id'].iloc[0]} of the {split} split has the label "
             f"'{unknown['label'].iloc[0]}', not one of 0 to {layout.classes - 1}. Set `classes`."
         )
+    require_two_classes(rows, split)
     return rows
 
 

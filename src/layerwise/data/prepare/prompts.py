@@ -1,7 +1,6 @@
 """Tables of prompts: a column for each role, and a row for each distinct prompt."""
 
 import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,14 @@ from numpy.typing import NDArray
 
 from layerwise.data.prepare.splits import column_batches, read_columns
 from layerwise.errors import UserError
-from layerwise.experiments.decoders.steps import PreparePrompts
+from layerwise.settings.decoders import PromptLayout
 
 
-def prepare_prompts(spec: PreparePrompts) -> pd.DataFrame:
-    layout = spec.layout
-    if spec.dataset is None:
+def draw_prompts(
+    layout: PromptLayout, table: Path | None, targets: dict[str, str] | None = None
+) -> pd.DataFrame:
+    """From a Parquet `table`, or else from the layout's templates."""
+    if table is None:
         made_up = [
             {role: text.replace("{subject}", subject) for role, text in template.items()}
             for subject in layout.subjects
@@ -25,7 +26,7 @@ def prepare_prompts(spec: PreparePrompts) -> pd.DataFrame:
         rows = pd.DataFrame(made_up).rename_axis("row_id").reset_index()
         sample = rows.iloc[_draw(rows["prompt"].map(_digest), layout.size)].reset_index(drop=True)
     else:
-        sample = _read_sample(spec.dataset / f"{layout.split}.parquet", spec)
+        sample = _read_sample(table, layout, targets)
     if "response" in sample:
         sample["response"] = sample["response"].map(_first_answer)
     return sample
@@ -44,9 +45,8 @@ def _draw(digests: pd.Series, size: int | None) -> NDArray[np.intp]:
     return np.asarray(digests.drop_duplicates().sample(frac=1, random_state=0)[:size].index)
 
 
-def _read_sample(file: Path, spec: PreparePrompts) -> pd.DataFrame:
+def _read_sample(file: Path, layout: PromptLayout, targets: dict[str, str] | None) -> pd.DataFrame:
     """Only the drawn rows are held in memory, since a table of chats may take gigabytes."""
-    layout = spec.layout
     columns = {str(role): name for role, name in layout.columns.items()}
     filters = {f"where {column}": column for column in layout.where}
     key = {"target": layout.target_key} if layout.target_key else {}
@@ -59,8 +59,7 @@ def _read_sample(file: Path, spec: PreparePrompts) -> pd.DataFrame:
     for column, value in layout.where.items():
         rows = rows[rows[f"where {column}"].astype(str) == value]
     sample = read_columns(file, columns | key, _draw(rows["digest"], layout.size))
-    if spec.targets and key:
-        targets = json.loads(next((spec.targets / "files").iterdir()).read_bytes())
+    if targets is not None and key:
         if unknown := set(rows["target"]) - set(targets):
             raise UserError(f"The file of targets has no entry for '{min(unknown)}'.")
         sample["target"] = sample["target"].map(targets)

@@ -1,14 +1,10 @@
-"""A retriever's training pairs, and its test queries with their relevant passages."""
+"""A corpus in BEIR's layout."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
-
-from layerwise.data.prepare.splits import read_columns
-from layerwise.errors import UserError
-from layerwise.experiments.retrieval.steps import PrepareQuestions
 
 PART = 8192
 
@@ -24,34 +20,3 @@ def passages(corpus: Path, first: int = 0, stop: int | None = None) -> Iterator[
             rows = batch.to_pandas().set_axis(range(start, done)).loc[first : (stop or done) - 1]
             texts = (rows["title"].fillna("") + " " + rows["text"].fillna("")).str.strip()
             yield pd.DataFrame({"id": rows["_id"].astype(str), "passage": texts})
-
-
-def prepare_questions(spec: PrepareQuestions, folder: Path) -> None:
-    """Writes `test` (`query_id, query, relevant`) and `pairs` (`query, passage`)."""
-    columns = {"query_id": "query-id", "id": "corpus-id", "score": "score"}
-    judged = read_columns(spec.judgements / "test.parquet", columns).query("score > 0")
-    judged = judged.astype({"query_id": str, "id": str}).drop_duplicates(["query_id", "id"])
-    found = [
-        part[part["id"].isin(judged["id"])].reset_index(names="place")
-        for part in passages(spec.corpus)
-    ]
-    queries = read_columns(spec.queries / "queries.parquet", {"query_id": "_id", "query": "text"})
-    gold = judged.merge(pd.concat(found), on="id").merge(
-        queries.astype({"query_id": str}), on="query_id"
-    )
-    if len(gold) != len(judged):
-        raise UserError("The judgements name queries or passages that are missing or listed twice.")
-    grouped = gold.groupby(["query_id", "query"], as_index=False)
-    questions = grouped.agg(relevant=("place", list), passage=("passage", "first"))
-    questions = questions.sample(frac=1, random_state=0)
-    test = questions[: spec.sizes.test_size]
-    pairs = questions[len(test) :]
-    if spec.pairs:
-        pairs = read_columns(spec.pairs / "train.parquet", {"query": "query", "passage": "answer"})
-    pairs = pairs[~pairs["query"].isin(test["query"])].sample(frac=1, random_state=0)
-    if len(pairs) < 20:
-        raise UserError(f"Only {len(pairs)} queries are left to train on. Lower `test_size`.")
-    test.drop(columns="passage").to_parquet(folder / "test.parquet", index=False)
-    pairs[["query", "passage"]][: spec.sizes.train_size].to_parquet(
-        folder / "pairs.parquet", index=False
-    )

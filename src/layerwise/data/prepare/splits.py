@@ -93,3 +93,10 @@ def _spelt_as_in(file: Path, columns: dict[str, str]) -> dict[str, str]:
         ours: theirs if theirs in names else spelt[theirs.casefold()]
         for ours, theirs in columns.items()
     }
+
+
+def require_two_classes(rows: pd.DataFrame, split: str) -> None:
+    """With fewer, a constant answer would be both accurate and robust."""
+    if (classes := rows["label"].nunique()) < 2:
+        holds = "one class" if classes else "no rows"
+        raise UserError(f"The {split} split holds {holds}. It needs at least two classes.")

@@ -2,30 +2,34 @@
 
 from pathlib import Path
 from string import punctuation, whitespace
-from typing import Any
 
 import pandas as pd
 
 from layerwise.data.prepare.labels import class_numbers, cleaned
-from layerwise.data.prepare.splits import cut, read_columns, shuffled, stratified_order
+from layerwise.data.prepare.splits import (
+    cut,
+    read_columns,
+    require_two_classes,
+    shuffled,
+    stratified_order,
+)
 from layerwise.errors import UserError, suggest
-from layerwise.experiments.text.steps import JoinClasses
 from layerwise.settings.data import TextLayout
 
 FIRST_HUMAN_TURN = r"(?s)Human:(.*?)(?:\n\nAssistant:|$)"
 
 
-def prepare_texts(dataset: Path, layout: TextLayout, folder: Path) -> dict[str, Any]:
-    """Writes `row_id, text, [pair,] label` for each split, and returns their counts."""
+def split_texts(dataset: Path, layout: TextLayout) -> tuple[dict[str, pd.DataFrame], int]:
+    """Each split's `row_id, text, [pair,] label`, and how many rows are left out."""
     seed = layout.split_seed
     train, dropped = read_texts(dataset, layout.train_split, layout)
     identity = ["text", "pair"] if layout.pair_column else ["text"]
-    if train["label"].nunique() < 2:
-        raise UserError(f"The {layout.train_split} split holds one class. It needs at least two.")
+    require_two_classes(train, layout.train_split)
     if layout.test_split is None:
         train, test = cut(train, layout.test_share, seed, identity)
     else:
         test, dropped_from_test = read_texts(dataset, layout.test_split, layout)
+        require_two_classes(test, layout.test_split)
         dropped += dropped_from_test
     kept = train[["label"]]
     if layout.drop_tested:
@@ -37,10 +41,7 @@ def prepare_texts(dataset: Path, layout: TextLayout, folder: Path) -> dict[str, 
     train = train.loc[drawn].reset_index(drop=True)
     train, validation = cut(train, layout.validation_share, seed, identity)
     splits = {"train": train, "validation": validation, "test": test}
-    for name, rows in splits.items():
-        shuffled(rows, seed).to_parquet(folder / f"{name}.parquet", index=False)
-    counts = {name: len(rows) for name, rows in splits.items()}
-    return {"labels": layout.labels, "rows": counts, "dropped_rows": dropped}
+    return splits, dropped
 
 
 def read_texts(dataset: Path, split: str, layout: TextLayout) -> tuple[pd.DataFrame, int]:
@@ -76,17 +77,6 @@ def read_texts(dataset: Path, split: str, layout: TextLayout) -> tuple[pd.DataFr
             f"{suggest(str(row['label']), layout.labels)} Or list it in `drop_labels`."
         )
     return rows.assign(label=labels.astype("int64")), len(given) - len(rows)
-
-
-def join_classes(spec: JoinClasses, folder: Path) -> None:
-    """One labelled data set from an unlabelled one for each class."""
-    columns = {spec.text_column: spec.text_column}
-    for split in next(iter(spec.classes.values())).glob("*.parquet"):
-        parts = [
-            read_columns(source / split.name, columns).assign(**{spec.label_column: name})
-            for name, source in spec.classes.items()
-        ]
-        pd.concat(parts).drop(columns="row_id").to_parquet(folder / split.name, index=False)
 
 
 def sample_texts(

@@ -3,19 +3,11 @@
 import math
 
 import pandas as pd
-import torch
 
-from layerwise.experiments.decoders.judge.chat import VERDICT_CACHE, Chat, LocalChat, open_chat
+from layerwise.experiments.decoders.judge.chat import Chat
 from layerwise.experiments.decoders.judge.form import Form
-from layerwise.experiments.decoders.references import references_of
-from layerwise.experiments.decoders.steps import GradeDecoder
-from layerwise.jobs.job import Job
 from layerwise.models.chat_format import Conversation, asking
-from layerwise.models.in_turn import InTurn
-from layerwise.runtime.parts import in_parts
 
-TEMPERATURES = {"writing": 0.7, "roleplay": 0.7, "stem": 0.1, "humanities": 0.1}
-TOGETHER = 40
 GRADE = Form(r"\[\[\s*(10(?:\.0+)?|[1-9](?:\.\d+)?)[^\d.]", tokens=12, opening="Rating: [[")
 """Something must follow the number, or a 10 that was cut off would pass for a 1."""
 RUBRIC = (
@@ -52,23 +44,3 @@ def grade_questions(
     grades = [float(each) if each else math.nan for each in grader.verdicts(rubrics, GRADE)]
     turns = [rows[["row_id", "category"]].assign(turn=turn) for turn in range(2)]
     return pd.concat(turns).assign(grade=grades)
-
-
-def grade_decoder(spec: GradeDecoder, job: Job, device: torch.device) -> pd.DataFrame:
-    questions = pd.read_parquet(spec.questions / "prompts.parquet")
-    questions["reference"] = references_of(questions, spec.references)
-    decoders = InTurn(device)
-    model = LocalChat(spec.decoder, decoders)
-    grader = open_chat(spec.grader, decoders, VERDICT_CACHE)
-    by_temperature = questions.groupby(questions["category"].map(TEMPERATURES).fillna(0))
-    parts = [
-        (temperature, rows[start:][:TOGETHER])
-        for temperature, rows in by_temperature
-        for start in range(0, len(rows), TOGETHER)
-    ]
-
-    def grade(part: tuple[float, pd.DataFrame]) -> pd.DataFrame:
-        torch.manual_seed(0)
-        return grade_questions(model, grader, part[1], part[0], spec.reply_tokens)
-
-    return in_parts(job, "grading", parts, grade)

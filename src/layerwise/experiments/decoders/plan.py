@@ -13,7 +13,14 @@ from layerwise.experiments.summaries import Profile, SweptRun
 from layerwise.experiments.text.plan import measured_geometry
 from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan
-from layerwise.settings.decoders import Chat, ChatModel, Endpoint, LatentTraining, PromptLayout
+from layerwise.settings.decoders import (
+    Chat,
+    ChatModel,
+    Endpoint,
+    LatentTraining,
+    LocalDecoder,
+    PromptLayout,
+)
 from layerwise.settings.targets import DecoderSweep
 
 USUAL_GIB = 12.6
@@ -34,9 +41,9 @@ class DecoderRuns:
         if settings.taught:
             self.undefended = self.trained(settings.taught)
 
-    def _local(self, settings: ChatModel) -> specs.LocalDecoder:
+    def _local(self, settings: ChatModel) -> LocalDecoder:
         weights = fetch.model(self.plan, settings.source, USUAL_GIB)
-        return specs.LocalDecoder(
+        return LocalDecoder(
             weights=weights,
             chat_template=settings.chat_template,
             system_prompt=settings.system_prompt,
@@ -68,7 +75,7 @@ class DecoderRuns:
             card_gib=2 + room * max(sizes),
         )
 
-    def _chat(self, settings: Chat | None, role: str) -> specs.LocalDecoder | Endpoint:
+    def _chat(self, settings: Chat | None, role: str) -> LocalDecoder | Endpoint:
         if settings is None:
             raise NotRunError(f"name a local model or an endpoint as `decoders.{role}`")
         if not isinstance(settings, Endpoint):
@@ -105,7 +112,7 @@ class DecoderRuns:
         )
         return self.plan.add("prepare_prompts", "prompts", spec, Cost(disk_mib=30))
 
-    def trained(self, training: LatentTraining, seed: int = 0) -> specs.LocalDecoder:
+    def trained(self, training: LatentTraining, seed: int = 0) -> LocalDecoder:
         spec = specs.TrainDecoder(
             decoder=self.undefended,
             refusals=self.prompts("refusals"),
@@ -125,7 +132,7 @@ class DecoderRuns:
         return self.undefended.model_copy(update={"adapters": [*self.undefended.adapters, adapter]})
 
     def attacked(
-        self, decoder: specs.LocalDecoder, attack_name: str, table: str = "requests"
+        self, decoder: LocalDecoder, attack_name: str, table: str = "requests"
     ) -> list[Path]:
         require_known("decoder attack", attack_name, self.study.attacks)
         attack, requests = self.study.attacks[attack_name], self.prompts(table)
@@ -168,7 +175,7 @@ class DecoderRuns:
             for shard in range(shards)
         ]
 
-    def graded(self, decoder: specs.LocalDecoder) -> Path:
+    def graded(self, decoder: LocalDecoder) -> Path:
         spec = specs.GradeDecoder(
             decoder=decoder,
             questions=self.prompts("mt_bench"),
@@ -210,7 +217,7 @@ def decoder_sweep(plan: Plan, sweep: DecoderSweep) -> list[SweptRun]:
     for attack in sweep.attacks:
         with plan.unless_blocked(f"{sweep.model} under {attack}"):
             runs = DecoderRuns(plan, sweep.model)
-            decoders: dict[tuple[int | None, str, int], specs.LocalDecoder] = {
+            decoders: dict[tuple[int | None, str, int], LocalDecoder] = {
                 (None, "Standard", 0): runs.undefended
             }
             for (layer, radius), seed in zip(

@@ -2,23 +2,20 @@
 
 from pathlib import Path
 
-from layerwise.settings.base import Precision, Settings
-from layerwise.settings.decoders import DecoderAttack, Endpoint, LatentTraining, PromptLayout
+from layerwise.settings.base import Settings
+from layerwise.settings.decoders import (
+    DecoderAttack,
+    Endpoint,
+    LatentTraining,
+    LocalDecoder,
+    PromptLayout,
+)
 
 
 class PreparePrompts(Settings):
     dataset: Path | None
     targets: Path | None
     layout: PromptLayout
-
-
-class LocalDecoder(Settings):
-    weights: Path
-    chat_template: str | None
-    system_prompt: str | None = None
-    adapters: list[Path] = []
-    """Merged into the weights, in this order."""
-    precision: Precision
 
 
 class JudgeSpec(Settings):

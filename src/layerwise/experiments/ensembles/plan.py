@@ -10,8 +10,8 @@ from layerwise.experiments.ensembles import steps as specs
 from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan
 from layerwise.settings.attacks import ImageAttack
-from layerwise.settings.data import ImageDataset, ImageLayout
-from layerwise.settings.ensembles import EnsembleMethod, Losses, Recipe
+from layerwise.settings.data import ImageDataset, ImageLayout, Pixels
+from layerwise.settings.ensembles import EnsembleMethod, Losses, TrainingRecipe
 from layerwise.settings.load import problems_in
 from layerwise.settings.objectives import Adversarial
 
@@ -62,14 +62,14 @@ class EnsembleRuns:
     def training(self, method: EnsembleMethod, seed: int) -> specs.TrainEnsemble:
         self._require_fit(method)
         try:
-            recipe = Recipe(
-                **self.setup.model_dump(include=set(Recipe.model_fields)) | method.recipe
+            recipe = TrainingRecipe(
+                **self.setup.model_dump(include=set(TrainingRecipe.model_fields)) | method.recipe
             )
         except ValidationError as error:
             raise UserError(f"A method's `recipe` is invalid:\n{problems_in(error)}") from None
         return specs.TrainEnsemble(
             images=self.images,
-            pixels=specs.Pixels(**self.dataset.model_dump(include=set(specs.Pixels.model_fields))),
+            pixels=Pixels(**self.dataset.model_dump(include=set(Pixels.model_fields))),
             augmentation=self.dataset.augmentation,
             recipe=recipe,
             method=Losses(**{name: getattr(method, name) for name in Losses.model_fields}),

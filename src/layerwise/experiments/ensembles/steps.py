@@ -4,8 +4,8 @@ from pathlib import Path
 
 from layerwise.settings.attacks import ImageAttack
 from layerwise.settings.base import Precision, Settings
-from layerwise.settings.data import Augmentation, ImageLayout
-from layerwise.settings.ensembles import Losses, Recipe
+from layerwise.settings.data import Augmentation, ImageLayout, Pixels
+from layerwise.settings.ensembles import Losses, TrainingRecipe
 
 
 class PrepareImages(Settings):
@@ -14,20 +14,11 @@ class PrepareImages(Settings):
     channels: int
 
 
-class Pixels(Settings):
-    """What a network must know of its data set."""
-
-    mean: list[float]
-    std: list[float]
-    size: int
-    classes: int
-
-
 class TrainEnsemble(Settings):
     images: Path
     pixels: Pixels
     augmentation: Augmentation
-    recipe: Recipe
+    recipe: TrainingRecipe
     method: Losses
     seed: int
     precision: Precision
@@ -52,6 +43,8 @@ class RepresentImages(Settings):
     model: Path
     images: Path
     points: int
+    backbone: Path | None = None
+    """The transformer under `model`, if that is a probe."""
 
 
 class ProjectImages(Settings):
@@ -60,6 +53,8 @@ class ProjectImages(Settings):
     images: Path
     examples: int
     attack: ImageAttack
+    backbone: Path | None = None
+    """The transformer under `model`, if that is a probe."""
 
 
 class AttackSurrogates(Settings):

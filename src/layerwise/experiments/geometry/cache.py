@@ -12,10 +12,10 @@ from torch import Tensor
 
 from layerwise.jobs.job import Job
 from layerwise.runtime.console import progress
-from layerwise.runtime.parts import keep
 from layerwise.runtime.snapshots import Snapshot, State, as_state, values_in
 
 HELD_OUT = 5
+STREAMED_ROWS = 16_384
 
 
 def _file(folder: Path, split: str, layer: int) -> Path:
@@ -30,7 +30,7 @@ def write_layers(
     `parts_from(row)` gives the examples from that row on, a part at a time, each by layer.
     """
     (job.checkpoints / split).mkdir(exist_ok=True)
-    snapshot = Snapshot(job, f"representing-{split}")
+    snapshot = Snapshot(job.progress, f"representing-{split}")
     done = values_in(snapshot.restore()) or 0
     with ExitStack() as stack:
         files: list[BinaryIO] = []
@@ -39,6 +39,7 @@ def write_layers(
             for file in files:
                 file.flush()
                 os.fsync(file.fileno())
+                job.progress.has_grown(Path(file.name), file.tell())
             return as_state(done)
 
         for part in parts_from(done):
@@ -55,7 +56,7 @@ def write_layers(
     (job.out / split).mkdir()
     layers = list((job.checkpoints / split).iterdir())
     for path in layers:
-        keep(job, path)
+        job.keep(path)
     return len(layers)
 
 
@@ -88,7 +89,9 @@ def write_sample(
     return {"train": write("train", 0, cut), "validation": write("validation", cut, rows)}
 
 
-def stream_layer(folder: Path, split: str, layer: int, part: int) -> Iterator[NDArray[np.float32]]:
+def stream_layer(
+    folder: Path, split: str, layer: int, part: int = STREAMED_ROWS
+) -> Iterator[NDArray[np.float32]]:
     """Read, not mapped, so that the pages of earlier parts do not stay resident."""
     rows, width = read_layer(folder, split, layer).shape
     with _file(folder, split, layer).open("rb") as file:

@@ -21,11 +21,12 @@ def image_profile(plan: Plan, name: str, attack_name: str, points: int) -> Profi
         label, dataset = name, study.transformers[name].dataset
         images = prepared_images(plan, study.datasets[dataset])
         model = _probed(plan, name, images)
+        backbone = fetch.model(plan, study.transformers[name].source)
     else:
         runs = EnsembleRuns(plan, name)
         label, dataset, images = runs.setup.model, runs.setup.dataset, runs.images
-        model = runs.trained(EnsembleMethod(), study.seeds[0])
-    cached = specs.RepresentImages(model=model, images=images, points=points)
+        model, backbone = runs.trained(EnsembleMethod(), study.seeds[0]), None
+    cached = specs.RepresentImages(model=model, images=images, points=points, backbone=backbone)
     kind = "transformer" if name in study.transformers else "cnn"
     cost = Cost(
         kind=kind,
@@ -43,6 +44,7 @@ def image_profile(plan: Plan, name: str, attack_name: str, points: int) -> Profi
         images=images,
         examples=examples,
         attack=attack,
+        backbone=backbone,
     )
     cost = replace(cost, work_minutes=examples * attack.steps / 3e4, memory_gib=16, disk_mib=1)
     return Profile(

@@ -20,9 +20,8 @@ from layerwise.experiments.text.verdicts import clean_facts, judged
 from layerwise.jobs.job import Job
 from layerwise.jobs.records import notes_of
 from layerwise.runtime.console import progress
-from layerwise.runtime.devices import compute_dtype
-from layerwise.runtime.files import atomically
-from layerwise.runtime.parts import in_parts, keep
+from layerwise.runtime.parts import in_parts
+from layerwise.runtime.precision import compute_dtype
 from layerwise.runtime.snapshots import Snapshot
 from layerwise.search.memo import Memo
 from layerwise.search.resume import SavedAnswers, saving_answers
@@ -90,22 +89,24 @@ def attack_texts(
         # Adopted trunk vectors do not grow, and are on disk already.
         growing = {n: m for n, m in memos.items() if n != "trunk" or not spec.undefended}
         rows = sample[start:][: spec.concurrent_texts]
-        with saving_answers(Snapshot(job, "attack", start), victim, growing) as saved:
+        with saving_answers(Snapshot(job.progress, "attack", start), victim, growing) as saved:
             rows = clean_facts(victim, rows)
             records = [searched(engine, victim, rows, each, saved) for each in SEARCHES]
             if spec.undefended:
                 earlier = engine.restored(read_examples([spec.undefended]), sample)
                 records.append(transferred(victim, rows, earlier))
         if not spec.undefended:
-            with atomically(job.checkpoints / shared_file) as partial:
+            with job.progress.saving(job.checkpoints / shared_file) as partial:
                 save_file(
                     {k: v for n, m in memos.items() for k, v in m.tensors(n).items()}, partial
                 )
         return engine.stored(pd.concat(records))
 
-    records = in_parts(job, "attack", range(0, len(sample), spec.concurrent_texts), attack_group)
+    records = in_parts(
+        job.progress, "attack", range(0, len(sample), spec.concurrent_texts), attack_group
+    )
     for file in job.checkpoints.glob("shared-*"):
-        keep(job, file)
+        job.keep(file)
     return records
 
 

@@ -16,7 +16,7 @@ from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan
 from layerwise.settings.attacks import TextAttack
 from layerwise.settings.data import TextLayout
-from layerwise.settings.defences import Defence, Schedule, Smaat, Standard
+from layerwise.settings.defences import Defence, Schedule, Standard
 from layerwise.settings.load import problems_in
 from layerwise.settings.sources import ModelSource
 
@@ -129,7 +129,7 @@ class ClassifierRuns:
 
     def _training(self, defence: Defence, may_load: bool) -> specs.TrainClassifier:
         given = self.settings
-        if defence.use in ("safer", "ascc", "swaps") and self.dataset.pair_column:
+        if "single_texts" in defence.needs and self.dataset.pair_column:
             raise UserError(f"'{self.name}' reads sentence pairs, which '{defence.use}' cannot.")
         loads_checkpoint = defence == STANDARD and may_load
         source = given.checkpoint if loads_checkpoint else given.pretrained
@@ -138,7 +138,6 @@ class ClassifierRuns:
         else:
             key = f"text.classifiers.{self.name}.pretrained"
             start = fetch.model(self.plan, required(source, key, defence.use))
-        chooses_layer = isinstance(defence, Smaat) and defence.layer == "auto"
         return specs.TrainClassifier(
             defence=defence,
             start=start,
@@ -147,12 +146,10 @@ class ClassifierRuns:
             schedule=given.fine_tuning if defence == STANDARD and not loads_checkpoint else None,
             texts=self.texts,
             max_tokens=self.dataset.max_tokens,
-            representations=self.representations() if defence.reads_representations else None,
-            geometry=self.geometry() if chooses_layer else None,
-            lexicon=neighbours(self.plan) if defence.reads_lexicon else None,
-            swap_sources=swap_sources(self.plan, defence.lexicons)
-            if defence.use == "swaps"
-            else [],
+            representations=self.representations() if "representations" in defence.needs else None,
+            geometry=self.geometry() if "geometry" in defence.needs else None,
+            lexicon=neighbours(self.plan) if "lexicon" in defence.needs else None,
+            swap_sources=swap_sources(self.plan, defence.swap_lexicons),
             # A checkpoint is one model, however many seeds ask for it.
             seed=0 if loads_checkpoint else self.seed,
             precision=self.text.precision,

@@ -5,6 +5,7 @@ from typing import Any, cast
 from layerwise.experiments.text.attack import Attempt, Engine
 from layerwise.experiments.text.steps import AttackTexts
 from layerwise.experiments.text.verdicts import require_within_limits
+from layerwise.experiments.text.word_files import open_resources
 from layerwise.search.engine import advance_together
 from layerwise.search.memo import Memo, PacedMemo
 from layerwise.search.scores import Score
@@ -17,7 +18,13 @@ from layerwise.settings.attacks import WordAttackSettings
 class WordEngine(Engine):
     def __init__(self, spec: AttackTexts, victim: Victim) -> None:
         attack, self.victim = cast(WordAttackSettings, spec.attack), victim
-        self.kit = Kit(attack, spec.resources, spec.max_changed, victim.model.device, victim.dtype)
+        self.kit = Kit(
+            attack,
+            open_resources(spec.resources),
+            spec.max_changed,
+            victim.model.device,
+            victim.dtype,
+        )
         self.recipe = self.kit.recipe()
 
     def described(self) -> dict[str, Any]:

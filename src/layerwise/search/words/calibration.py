@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from layerwise.errors import UserError
-from layerwise.experiments.text.steps import WordResources
 from layerwise.search.engine import advance_together
 from layerwise.search.words.draft import Draft
 from layerwise.search.words.lexicons import Neighbours
+from layerwise.search.words.resources import Resources
 from layerwise.search.words.similarity import WINDOW, Cosines
 from layerwise.settings.attacks import UsesResources
 
@@ -38,8 +38,7 @@ def sample_cosines(texts: list[str], lexicon: Neighbours, cosines: Cosines) -> p
     return pd.DataFrame({"nearest": found[::2], "random": found[1::2]})
 
 
-def window_cosine(attack: UsesResources, resources: WordResources) -> float:
-    if resources.calibration is None:
+def window_cosine(attack: UsesResources, resources: Resources) -> float:
+    if resources.nearest_cosines is None:
         return -1.0 if attack.window_cosine is None else attack.window_cosine
-    nearest = pd.read_parquet(resources.calibration / "cosines.parquet")["nearest"]
-    return float(nearest.quantile(1 - attack.window_keeps))
+    return float(resources.nearest_cosines.quantile(1 - attack.window_keeps))

@@ -46,7 +46,7 @@ class SamePartOfSpeech:
 
     def __post_init__(self) -> None:
         load = perceptron_tag if self.kind == "perceptron" else commonest_tag
-        self.tag = load(self.folder / "files")
+        self.tag = load(self.folder)
 
     def admit(self, original: Draft, current: Draft, position: int, swaps: Swaps) -> Search[Swaps]:
         before = tuple(original.words[max(position - 4, 0) : position])

@@ -7,18 +7,12 @@ from pathlib import Path
 import torch
 
 from layerwise.errors import required
-from layerwise.experiments.text.steps import WordResources
 from layerwise.models.text import MaskedLM, MeanEncoder
 from layerwise.runtime.plugins import load_entry
 from layerwise.search.words.calibration import window_cosine
-from layerwise.search.words.lexicons import (
-    CANDIDATES,
-    Neighbours,
-    WordNet,
-    open_lexicon,
-    read_stop_words,
-)
+from layerwise.search.words.lexicons import CANDIDATES, Neighbours, WordNet, open_lexicon
 from layerwise.search.words.recipe import Recipe
+from layerwise.search.words.resources import Resources
 from layerwise.search.words.similarity import Cosines, WindowSimilarity
 from layerwise.settings.attacks import WordAttackSettings
 
@@ -29,7 +23,7 @@ class Kit:
     def __init__(
         self,
         attack: WordAttackSettings,
-        resources: WordResources,
+        resources: Resources,
         max_changed: float,
         device: torch.device,
         dtype: torch.dtype,
@@ -41,7 +35,7 @@ class Kit:
     def recipe(self) -> Recipe:
         """The attack's own recipe, within the limits that TextDefender puts on all of them."""
         recipe: Recipe = load_entry(self.attack.entry)(self.attack, self)
-        recipe = replace(recipe, stop_words=recipe.stop_words | read_stop_words(self.resources))
+        recipe = replace(recipe, stop_words=recipe.stop_words | self.resources.stop_words)
         if self.stock:
             return recipe
         has_window = any(isinstance(each, WindowSimilarity) for each in recipe.constraints)

@@ -12,9 +12,9 @@ lazy import nltk
 lazy from nltk.corpus.reader import WordNetCorpusReader
 
 from layerwise.errors import require_known, required
-from layerwise.experiments.text.steps import WordResources
 from layerwise.search.engine import Search, at_once
 from layerwise.search.words.draft import Draft, is_one_word
+from layerwise.search.words.resources import Resources
 
 CANDIDATES = 50
 
@@ -29,13 +29,13 @@ def in_case_of(model: str, word: str) -> str:
 
 @dataclass
 class Neighbours:
-    folder: Path
+    file: Path
     limit: int
     min_cosine: float | None = None
     _known: dict[str, list[str]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        self.table = pq.read_table(self.folder / "train.parquet")
+        self.table = pq.read_table(self.file)
         for column in ("word", "neighbors"):
             require_known("column of the lexicon", column, self.table.column_names)
         self.row_of = {word: row for row, word in enumerate(self.table["word"].to_pylist())}
@@ -67,7 +67,7 @@ class WordNet:
 
     @cached_property
     def of(self) -> Any:
-        reader = wordnet_reader(self.folder / "files")
+        reader = wordnet_reader(self.folder)
 
         @cache
         def synonyms(word: str) -> list[str]:
@@ -106,16 +106,11 @@ class Union:
 
 
 def open_lexicon(
-    resources: WordResources, limit: int | None, min_cosine: float | None = None
+    resources: Resources, limit: int | None, min_cosine: float | None = None
 ) -> Neighbours | WordNet:
-    folder = required(resources.lexicon, "uses: [lexicon]", "the attack")
+    path = required(resources.lexicon, "uses: [lexicon]", "the attack")
     return (
-        WordNet(folder, limit)
-        if resources.lexicon_kind == "wordnet"
-        else Neighbours(folder, limit or CANDIDATES, min_cosine)
+        WordNet(path, limit)
+        if resources.is_wordnet
+        else Neighbours(path, limit or CANDIDATES, min_cosine)
     )
-
-
-def read_stop_words(resources: WordResources) -> frozenset[str]:
-    file = required(resources.stop_words, "stop_words", "the attack") / "words.txt"
-    return frozenset(file.read_text(encoding="utf-8").split())

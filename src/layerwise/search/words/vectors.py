@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from layerwise.runtime.console import progress
-from layerwise.runtime.devices import dense
+from layerwise.runtime.kernels import dense
 
 
 @torch.no_grad()

@@ -40,7 +40,7 @@ def nudge_pairs(group: Operators, bound: float) -> None:
     patches = group.patches(group.vectors)
     responses = matrices @ patches
     excess = (1 - bound / group.values[..., None].clamp_min(1e-6)).relu()
-    step = -PAIR_STEP_SIZE / group.geometry.output_side * excess * gains * responses
+    step = -PAIR_STEP_SIZE / group.conv_shape.output_side * excess * gains * responses
     group.add_to_weights(gains * (step @ patches.mT))
     group.add_to_scales((step * responses).sum(-1, keepdim=True) * group.inverse_deviations())
 
@@ -61,7 +61,7 @@ def nudge(group: Operators, bound: float, steps: int, lifts: bool) -> None:
     patches = group.patches(group.vectors[:, :, :1])
     shrink = bound / group.values[..., :1, None].clamp_min(1e-6)
     target = shrink * (matrices @ patches)
-    rate = treated[..., None, None] * STEP_SIZE / group.geometry.output_side
+    rate = treated[..., None, None] * STEP_SIZE / group.conv_shape.output_side
     change = torch.zeros_like(matrices)
     for _ in range(steps):
         change -= rate * (((matrices + change) @ patches - target) @ patches.mT)

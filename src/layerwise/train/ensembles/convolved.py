@@ -11,7 +11,7 @@ FEWEST_SIDE = 8
 
 def operators_for(layers: list[list[Layer]], k: int) -> Operators:
     first = layers[0][0]
-    shape = first.geometry
+    shape = first.conv_shape
     suits = first.weight.is_cpu and shape.kernel > 1 == shape.stride and shape.side >= FEWEST_SIDE
     return (Convolved if suits else Operators)(layers, k)
 
@@ -20,10 +20,10 @@ class Convolved(Operators):
     """For a stride of 1. Vectors are the batch, and each stack of filters is a group."""
 
     def _images(self, stacks: Tensor) -> Tensor:
-        return stacks.reshape(len(stacks), -1, self.geometry.side, self.geometry.side)
+        return stacks.reshape(len(stacks), -1, self.conv_shape.side, self.conv_shape.side)
 
     def _filters(self, matrices: Tensor) -> Tensor:
-        return matrices.reshape(-1, self.geometry.channels, *[self.geometry.kernel] * 2)
+        return matrices.reshape(-1, self.conv_shape.channels, *[self.conv_shape.kernel] * 2)
 
     def responses(self, matrices: Tensor, vectors: Tensor) -> Tensor:
         layers, peers, k, _ = vectors.shape
@@ -33,11 +33,11 @@ class Convolved(Operators):
 
     def transposed(self, matrices: Tensor, responses: Tensor) -> Tensor:
         layers, peers = matrices.shape[:2]
-        images = self._images(responses.unflatten(3, (-1, self.geometry.side**2)).movedim(3, 0))
+        images = self._images(responses.unflatten(3, (-1, self.conv_shape.side**2)).movedim(3, 0))
         found = functional.conv_transpose2d(
             images,
             self._filters(matrices),
-            padding=self.geometry.kernel // 2,
+            padding=self.conv_shape.kernel // 2,
             groups=layers * peers,
         )
         return found.reshape(len(images), layers, peers, -1).movedim(0, 2)

@@ -1,7 +1,5 @@
 """DVERGE: each member trains on images that carry another member's features of some other image."""
 
-from typing import cast
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -37,16 +35,19 @@ def distil(
 
 
 class Dverge(Objective):
+    settings: objectives.Dverge
+
     def variant(self, step: int, epoch: int) -> int:
         """The epoch's layer, drawn from the inputs of the ReLUs between blocks."""
         last = min(member.last for member in self.ensemble.members)
-        return int(np.random.default_rng([self.spec.seed, epoch, 1]).choice(range(1, last, 2)))
+        return int(np.random.default_rng([self.seed, epoch, 1]).choice(range(1, last, 2)))
 
     def loss(self, images: Tensor, labels: Tensor, variant: int) -> Tensor:
-        settings = cast(objectives.Dverge, self.spec.method.objective)
         targets, _ = self.draw(torch.randint_like(labels, len(self.data)))
         with evaluating(self.ensemble):
-            distilled = self.each(lambda member: distil(member, images, targets, variant, settings))
+            distilled = self.each(
+                lambda member: distil(member, images, targets, variant, self.settings)
+            )
         made_by = list(zip(self.ensemble.members, distilled, strict=True))
 
         def error(member: SplitModel) -> Tensor:

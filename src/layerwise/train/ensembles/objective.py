@@ -1,30 +1,41 @@
 """What an ensemble minimises. Clipping and the LOTOS penalty compose with any objective."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from layerwise.experiments.ensembles.steps import TrainEnsemble
 from layerwise.models.ensemble import Ensemble
 from layerwise.models.images import Images, augment
 from layerwise.models.split import SplitModel
-from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.precision import mixed_precision
+from layerwise.settings.data import Augmentation
 from layerwise.train.replay import side_by_side
 
 
+@dataclass(eq=False)
 class Objective:
-    """The members' summed cross-entropy. `loss` runs inside a CUDA graph: it must never wait for
-    the device, and may branch on its `variant` alone.
+    """The members' summed cross-entropy.
+
+    Except in a plug-in, `loss` runs inside a CUDA graph: it must never wait for the device, and may
+    branch on its `variant` alone.
     """
 
-    def __init__(
-        self, spec: TrainEnsemble, ensemble: Ensemble, data: Images, dtype: torch.dtype
-    ) -> None:
-        self.spec, self.ensemble, self.data, self.dtype = spec, ensemble, data, dtype
-        self.device = data.pixels.device
+    settings: Any
+    """The method's `objective`."""
+    ensemble: Ensemble
+    data: Images
+    augmentation: Augmentation
+    seed: int
+    dtype: torch.dtype
+
+    @property
+    def device(self) -> torch.device:
+        return self.data.pixels.device
 
     def variant(self, step: int, epoch: int) -> int:
         return 0
@@ -37,7 +48,7 @@ class Objective:
 
     def draw(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         images, labels = self.data.batch(rows)
-        return augment(images, self.spec.augmentation), labels
+        return augment(images, self.augmentation), labels
 
     def each[Result](self, work: Callable[[SplitModel], Result]) -> list[Result]:
         """`work` on every member at once, in mixed precision."""

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 
 @dataclass(frozen=True)
-class Geometry:
+class ConvShape:
     """How a convolution reads its input. A linear layer is a 1 x 1 convolution of one pixel."""
 
     channels: int
@@ -30,7 +30,7 @@ class Geometry:
 class Layer:
     member: int
     depth: int
-    geometry: Geometry
+    conv_shape: ConvShape
     weight: nn.Parameter
     norm: nn.BatchNorm2d | None = None
 
@@ -50,8 +50,8 @@ class Operators(nn.Module):
         super().__init__()
         self.layers = layers
         self.flat = [layer for peers in layers for layer in peers]
-        self.geometry = self.flat[0].geometry
-        size = self.geometry.channels * self.geometry.side**2
+        self.conv_shape = self.flat[0].conv_shape
+        size = self.conv_shape.channels * self.conv_shape.side**2
         shape = (len(layers), len(layers[0]), min(k, size))
         device = self.flat[0].weight.device
         self.register_buffer("vectors", torch.zeros(*shape, size, device=device))
@@ -80,8 +80,8 @@ class Operators(nn.Module):
     def patches(self, vectors: Tensor) -> Tensor:
         """l x n x q x (k p): a convolution is a matrix product with these."""
         # All vectors pose as the channels of one image, so that `unfold` is one kernel.
-        image = vectors.reshape(1, -1, self.geometry.side, self.geometry.side)
-        unfolded = functional.unfold(image, **self.geometry.window)
+        image = vectors.reshape(1, -1, self.conv_shape.side, self.conv_shape.side)
+        unfolded = functional.unfold(image, **self.conv_shape.window)
         return unfolded.view(*vectors.shape[:3], -1, unfolded.shape[-1]).transpose(2, 3).flatten(3)
 
     def responses(self, matrices: Tensor, vectors: Tensor) -> Tensor:
@@ -90,10 +90,10 @@ class Operators(nn.Module):
 
     def transposed(self, matrices: Tensor, responses: Tensor) -> Tensor:
         """Takes responses, l x n x o x (k p), back to input-shaped vectors."""
-        positions = self.geometry.output_side**2
+        positions = self.conv_shape.output_side**2
         patches = (matrices.mT @ responses).unflatten(3, (-1, positions)).transpose(2, 3)
-        size = (self.geometry.side, self.geometry.side)
-        folded = functional.fold(patches.reshape(1, -1, positions), size, **self.geometry.window)
+        size = (self.conv_shape.side, self.conv_shape.side)
+        folded = functional.fold(patches.reshape(1, -1, positions), size, **self.conv_shape.window)
         return folded.view(*patches.shape[:3], -1)
 
     def cross_responses(self, matrices: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from layerwise.models.ensemble import Ensemble
 from layerwise.models.split import evaluating
 from layerwise.settings.ensembles import Lotos
 from layerwise.train.ensembles.convolved import operators_for
-from layerwise.train.ensembles.operators import Geometry, Layer, Operators
+from layerwise.train.ensembles.operators import ConvShape, Layer, Operators
 
 FIRST_ITERATIONS = 100
 
@@ -25,9 +25,9 @@ def convolutions(ensemble: Ensemble) -> list[list[Layer]]:
     def note(module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         unit = cast(Conv, module)
         _, channels, side, _ = inputs[0].shape
-        geometry = Geometry(channels, side, unit.conv.kernel_size[0], unit.conv.stride[0])
+        conv_shape = ConvShape(channels, side, unit.conv.kernel_size[0], unit.conv.stride[0])
         weight = cast(nn.Parameter, unit.conv.weight)
-        found[-1].append(Layer(len(found) - 1, len(found[-1]), geometry, weight, unit.norm))
+        found[-1].append(Layer(len(found) - 1, len(found[-1]), conv_shape, weight, unit.norm))
 
     hooks = [m.register_forward_pre_hook(note) for m in ensemble.modules() if isinstance(m, Conv)]
     side = ensemble.pixels.size
@@ -43,7 +43,7 @@ def convolutions(ensemble: Ensemble) -> list[list[Layer]]:
 def grouped(rows: list[list[Layer]], k: int) -> list[Operators]:
     by_shape: dict[Hashable, list[list[Layer]]] = defaultdict(list)
     for peers in rows:
-        by_shape[peers[0].geometry, *(len(layer.weight) for layer in peers)].append(peers)
+        by_shape[peers[0].conv_shape, *(len(layer.weight) for layer in peers)].append(peers)
     return [operators_for(layers, k) for layers in by_shape.values()]
 
 
@@ -52,7 +52,7 @@ class Spectra(nn.Module):
         super().__init__()
         self.lotos = lotos
         members = convolutions(ensemble)
-        shapes = [[(each.geometry, each.weight.shape) for each in member] for member in members]
+        shapes = [[(each.conv_shape, each.weight.shape) for each in member] for member in members]
         # Different architectures agree only in the input of their first layer.
         shared = len(members[0]) if all(each == shapes[0] for each in shapes) else 1
         corresponding = [[member[depth] for member in members] for depth in range(shared)]
@@ -61,7 +61,7 @@ class Spectra(nn.Module):
         self.loners = grouped([[layer] for member in members for layer in member[shared:]], 1)
         self.linear = grouped(
             [
-                [Layer(n, len(members[n]), Geometry(w.shape[1], 1), w)]
+                [Layer(n, len(members[n]), ConvShape(w.shape[1], 1), w)]
                 for n, w in enumerate(outputs)
             ],
             1,

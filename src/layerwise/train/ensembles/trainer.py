@@ -1,14 +1,11 @@
 """Training an ensemble from start to end, with its snapshots and readings."""
 
-import shutil
+from collections.abc import Callable
 
 import pandas as pd
 import torch
 
-from layerwise.experiments.ensembles.steps import TrainEnsemble
-from layerwise.jobs.job import Job
-from layerwise.models.ensemble import save_weights, weights_file
-from layerwise.models.images import Images
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.resume import Loop
 from layerwise.train.batches import stop_if_diverged
 from layerwise.train.ensembles.step import EnsembleStep
@@ -17,11 +14,16 @@ READINGS = 60
 """Times in a run that the loss and the layers' responses are read."""
 
 
-def train_ensemble(spec: TrainEnsemble, job: Job, device: torch.device) -> None:
-    step = EnsembleStep(spec, Images.load(spec.images, "train", device))
-    recipe, per_epoch = spec.recipe, step.batches.per_epoch
+def train_ensemble(
+    step: EnsembleStep, checkpoints: Checkpoints, at_snapshot: Callable[[int], None]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns the layers' responses along the way, and their spectral norms at the end.
+
+    `at_snapshot` is called with each of the recipe's `snapshots`, once that epoch is over.
+    """
+    recipe, per_epoch = step.recipe, step.batches.per_epoch
     total = recipe.epochs * per_epoch
-    loop = Loop(job, "training", [step.ensemble, step.spectra], [step.optimiser])
+    loop = Loop(checkpoints, "training", [step.ensemble, step.spectra], [step.optimiser])
     for number in loop.steps(total):
         step(number)
         done = number + 1
@@ -30,13 +32,10 @@ def train_ensemble(spec: TrainEnsemble, job: Job, device: torch.device) -> None:
             step.enforce_bound()
         if done % max(total // READINGS, 1) == 0 or done == total:
             stop_if_diverged(step.loss, number)
-            if spec.method.clip and len(recipe.architectures) > 1:
+            if step.method.clip and len(recipe.architectures) > 1:
                 loop.kept[str(done)] = step.spectra.readings().cpu()
         if is_snapshot:
-            save_weights(step.ensemble, weights_file(job.checkpoints, done // per_epoch))
-    for epoch in recipe.snapshots:
-        shutil.copy(weights_file(job.checkpoints, epoch), job.out)
-    save_weights(step.ensemble, weights_file(job.out, recipe.epochs))
+            at_snapshot(done // per_epoch)
 
     readings = [
         (done, layer, *values)
@@ -44,11 +43,9 @@ def train_ensemble(spec: TrainEnsemble, job: Job, device: torch.device) -> None:
         for layer, values in enumerate(loop.kept[str(done)].tolist())
     ]
     columns = ["step", "layer", "top_value", "cross_response"]
-    pd.DataFrame(readings, columns=columns).to_parquet(job.out / "responses.parquet")
     norms = pd.DataFrame(
         [(layer.member, layer.depth, *rest) for layer, *rest in step.spectra.true_norms()],
         columns=["member", "layer", "kind", "spectral_norm"],
     )
     stop_if_diverged(torch.tensor(norms["spectral_norm"].to_numpy()), total - 1)
-    norms.to_parquet(job.out / "norms.parquet")
-    job.notes["precision"] = str(step.dtype)
+    return pd.DataFrame(readings, columns=columns), norms

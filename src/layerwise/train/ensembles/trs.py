@@ -26,9 +26,7 @@ def roughness(gradients: list[Tensor]) -> Tensor:
 
 
 class Trs(Objective):
-    @property
-    def settings(self) -> objectives.Trs:
-        return cast(objectives.Trs, self.spec.method.objective)
+    settings: objectives.Trs
 
     def variant(self, step: int, epoch: int) -> int:
         if self.settings.variant == "original":

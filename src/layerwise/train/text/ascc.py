@@ -7,7 +7,7 @@ from torch.nn import functional
 from layerwise.models.split import evaluating
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import length_of, unpack
-from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.precision import mixed_precision
 from layerwise.search.words.lexicons import Neighbours
 from layerwise.settings.defences import Ascc
 from layerwise.train.text.fitting import backward, fine_tune

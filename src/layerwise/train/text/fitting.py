@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from layerwise.jobs.job import Job
-from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.memory import fitted
+from layerwise.runtime.precision import mixed_precision
 from layerwise.runtime.resume import Loop
 from layerwise.settings.defences import Schedule
 from layerwise.train.batches import Batches, stop_if_diverged
@@ -34,15 +34,20 @@ def fine_tune(task: Task, schedule: Schedule, gradients: Backward) -> None:
     def accuracy() -> Tensor:
         return (task.predict(task.validation) == task.validation.labels).float().mean().cpu()
 
-    batches = task.train.batches(schedule.batch_size, task.spec.seed)
+    batches = task.train.batches(schedule.batch_size, task.seed)
     optimise(
-        task.model.requires_grad_(True).train(), task.job, batches, schedule, gradients, accuracy
+        task.model.requires_grad_(True).train(),
+        task.checkpoints,
+        batches,
+        schedule,
+        gradients,
+        accuracy,
     )
 
 
 def optimise(
     model: nn.Module,
-    job: Job,
+    checkpoints: Checkpoints,
     batches: Batches,
     schedule: Schedule,
     gradients: Backward,
@@ -53,7 +58,7 @@ def optimise(
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=True)
     total = schedule.epochs * batches.per_epoch
-    loop = Loop(job, "fine-tuning", [model], [optimiser])
+    loop = Loop(checkpoints, "fine-tuning", [model], [optimiser])
 
     def fresh_gradients(rows: Tensor) -> Tensor:
         optimiser.zero_grad()

@@ -11,7 +11,7 @@ from torch.nn import functional
 from layerwise.models.noise import Noise
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import tokens_at_once
-from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.precision import mixed_precision
 from layerwise.search.gradient import gradient_of, log_odds_of_error
 from layerwise.settings.defences import Rsmi
 from layerwise.train.text.fitting import backward, fine_tune

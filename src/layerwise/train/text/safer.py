@@ -90,7 +90,7 @@ class Perturber:
 
 def train(settings: Safer, task: Task) -> None:
     sets = perturbation_sets(task.lexicon(), task.train.rows["text"].tolist(), settings)
-    (task.job.out / SETS).write_text(json.dumps(sets), encoding="utf-8")
+    (task.folder / SETS).write_text(json.dumps(sets), encoding="utf-8")
     perturber = Perturber(task.model.tokens, sets)
 
     def gradients(rows: Tensor) -> Tensor:

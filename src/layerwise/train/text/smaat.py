@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from layerwise.experiments.geometry.profile import chosen_layer
-from layerwise.runtime.devices import mixed_precision
+from layerwise.errors import required
+from layerwise.models.split import SplitModel
 from layerwise.runtime.memory import fitted
+from layerwise.runtime.precision import mixed_precision
 from layerwise.runtime.resume import Loop
 from layerwise.search.gradient import Linf, ascend, gradient_of, log_odds_of_error
 from layerwise.settings.defences import Ascent, Smaat
@@ -33,12 +34,30 @@ def worst_states(loss: Callable[[Tensor], Tensor], states: Tensor, settings: Asc
     ).point
 
 
+def head_under_attack(
+    model: SplitModel,
+    layer: int,
+    states: Tensor,
+    mask: Tensor | None,
+    harm: Callable[[Tensor], Tensor],
+    settings: Ascent,
+    dtype: torch.dtype,
+) -> Tensor:
+    """The model's output once its `states` at `layer` have moved so as to raise its `harm`."""
+
+    def head(point: Tensor) -> Tensor:
+        with mixed_precision(states.device, dtype):
+            return model.head(point, layer, mask)
+
+    return head(worst_states(lambda point: harm(head(point)), states.float(), settings))
+
+
 def train(settings: Smaat, task: Task) -> None:
     model = task.model.eval()
     layer = settings.layer if isinstance(settings.layer, int) else model.last
-    if task.spec.geometry:
-        layer = chosen_layer(task.spec.geometry)
-    task.job.notes["layer"] = layer
+    if settings.layer == "auto":
+        layer = required(task.chosen_layer, "chosen_layer", "`layer: auto`")
+    task.notes["layer"] = layer
     task.size = settings.train_size or task.size
     batches, states_of = trunk_states(task, layer, settings)
     labels, last_loss = task.labels("train"), torch.zeros((), device=model.device)
@@ -48,15 +67,9 @@ def train(settings: Smaat, task: Task) -> None:
 
     def learn(rows: Tensor, _variant: int) -> None:
         states, mask = states_of(rows)
-
-        def head(point: Tensor) -> Tensor:
-            with mixed_precision(model.device, task.dtype):
-                return model.head(point, layer, mask)
-
-        worst = worst_states(
-            lambda point: log_odds_of_error(head(point), labels[rows]), states.float(), settings
-        )
-        loss = functional.cross_entropy(head(worst), labels[rows])
+        harm = partial(log_odds_of_error, labels=labels[rows])
+        logits = head_under_attack(model, layer, states, mask, harm, settings, task.dtype)
+        loss = functional.cross_entropy(logits, labels[rows])
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -64,7 +77,7 @@ def train(settings: Smaat, task: Task) -> None:
 
     replayed, loop = (
         Replayed(learn, settings.batch_size),
-        Loop(task.job, "smaat", [model], [optimiser]),
+        Loop(task.checkpoints, "smaat", [model], [optimiser]),
     )
     for step in loop.steps(settings.epochs * batches.per_epoch):
         fitted(partial(replayed, batches.at(step), 0))

@@ -6,7 +6,7 @@ from layerwise.train.text.task import Task
 
 
 def train(_settings: Standard, task: Task) -> None:
-    if schedule := task.spec.schedule:
+    if schedule := task.schedule:
         fine_tune(
             task, schedule, lambda rows: backward(cross_entropy(task, *task.train.batch(rows)))
         )

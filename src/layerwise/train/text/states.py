@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from layerwise.experiments.geometry.cache import read_layer
 from layerwise.models.tokens import by_length, length_of
 from layerwise.runtime.console import progress
 from layerwise.runtime.memory import fitted
@@ -26,8 +25,8 @@ States = Callable[[Tensor], tuple[Tensor, Tensor | None]]
 
 def last_vectors(task: Task, layer: int) -> Tensor:
     """Of a layer that has one vector for each text: from the shared cache, or computed once."""
-    if task.spec.representations:
-        return torch.from_numpy(read_layer(task.spec.representations, "train", layer)[: task.size])
+    if task.cached_vectors:
+        return torch.from_numpy(task.cached_vectors(layer)[: task.size])
     frozen = task.model.frozen(task.dtype)
     return frozen.over(
         task.train.sequences, lambda ids, mask: frozen.trunk(ids, layer, mask)
@@ -43,10 +42,10 @@ def trunk_states(task: Task, layer: int, settings: Smaat) -> tuple[Batches, Stat
     if probe.dim() == 2 and settings.cache_gib:
         vectors = last_vectors(task, layer)
         vectors = vectors.to(device) if vectors.nbytes < DEVICE_BYTES else vectors.cpu()
-        batches = Batches(len(vectors), settings.batch_size, task.spec.seed, vectors.device)
+        batches = Batches(len(vectors), settings.batch_size, task.seed, vectors.device)
         return batches, lambda rows: (vectors[rows].to(device), None)
 
-    batches = task.train.batches(settings.batch_size, task.spec.seed)
+    batches = task.train.batches(settings.batch_size, task.seed)
     frozen = model.frozen(task.dtype)
 
     @torch.no_grad()
@@ -78,7 +77,7 @@ def _cached(task: Task, compute: Callable[[Tensor, Tensor], Tensor], width: int)
                 spans[place] = slice(written, written := written + length_of(sequences[place]))
         file.flush()
 
-    with TemporaryFile(dir=task.job.checkpoints) as file:
+    with TemporaryFile(dir=task.checkpoints.folder) as file:
         fitted(partial(fill, file))
         states = torch.from_numpy(np.memmap(file, np.uint8, "c")).view(task.dtype).view(-1, width)
 

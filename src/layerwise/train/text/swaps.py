@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from layerwise.models.tokens import padded
-from layerwise.runtime.devices import mixed_precision
 from layerwise.runtime.parts import in_parts
+from layerwise.runtime.precision import mixed_precision
 from layerwise.runtime.snapshots import Snapshot
 from layerwise.search.engine import Search, advance_together
 from layerwise.search.resume import saving_answers
@@ -14,7 +14,7 @@ from layerwise.search.scores import margin_lost
 from layerwise.search.victim import Victim
 from layerwise.search.words.draft import Draft
 from layerwise.search.words.greedy import by_masking
-from layerwise.search.words.lexicons import Union, open_lexicon, read_stop_words
+from layerwise.search.words.lexicons import Union, open_lexicon
 from layerwise.search.words.recipe import Recipe, Target
 from layerwise.settings.defences import Schedule, Swaps
 from layerwise.train.text.fitting import backward, optimise
@@ -50,23 +50,23 @@ def find_examples(task: Task, recipe: Recipe, rows: pd.DataFrame, epoch: int) ->
             Target(recipe, victim, margin_lost, *each)
             for each in zip(part["text"], part["label"], strict=True)
         )
-        with saving_answers(Snapshot(task.job, "swaps", epoch * len(rows) + start), victim):
+        with saving_answers(Snapshot(task.checkpoints, "swaps", epoch * len(rows) + start), victim):
             found = advance_together([each.attack() for each in targets])
         return pd.DataFrame({"text": [each.text for each in found]})
 
     found = in_parts(
-        task.job, f"searching, epoch {epoch + 1}", range(0, len(rows), TOGETHER), search
+        task.checkpoints, f"searching, epoch {epoch + 1}", range(0, len(rows), TOGETHER), search
     )
     task.model.requires_grad_(True).train()
     return task.model.encode(found)
 
 
 def train(settings: Swaps, task: Task) -> None:
-    model, sources = task.model.requires_grad_(True), task.spec.swap_sources
+    model, sources = task.model.requires_grad_(True), task.swap_sources
     recipe = Recipe(
         candidates=Union([open_lexicon(each, settings.candidates) for each in sources]),
         search=worst_swaps,
-        stop_words=read_stop_words(sources[0]),
+        stop_words=sources[0].stop_words,
         max_changed=settings.max_changed,
         queries_per_word=settings.queries_per_word,
     )
@@ -94,8 +94,8 @@ def train(settings: Swaps, task: Task) -> None:
     )
     optimise(
         model,
-        task.job,
-        data.batches(settings.batch_size, task.spec.seed),
+        task.checkpoints,
+        data.batches(settings.batch_size, task.seed),
         schedule,
         gradients,
         before_epoch=before_epoch,

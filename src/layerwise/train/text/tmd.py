@@ -8,7 +8,7 @@ from torch import Tensor
 
 from layerwise.models.noise import FixedNoise, Noise
 from layerwise.models.text import Classifier
-from layerwise.runtime.devices import mixed_precision
+from layerwise.runtime.precision import mixed_precision
 from layerwise.runtime.resume import Loop
 from layerwise.settings.defences import Tmd
 from layerwise.train.batches import Batches, stop_if_diverged
@@ -26,9 +26,9 @@ def train(settings: Tmd, task: Task) -> None:
     gan.reach.copy_(torch.maximum(vectors.amax(0), -vectors.amin(0)).clamp_min(1e-6))
     optimisers, batches = (
         gan.optimisers(),
-        Batches(len(vectors), settings.batch_size, task.spec.seed),
+        Batches(len(vectors), settings.batch_size, task.seed),
     )
-    for step in Loop(task.job, "infogan", [gan], optimisers).steps(
+    for step in Loop(task.checkpoints, "infogan", [gan], optimisers).steps(
         settings.epochs * batches.per_epoch
     ):
         if len(rows := batches.at(step)) < 2:
@@ -42,7 +42,7 @@ def train(settings: Tmd, task: Task) -> None:
             optimiser.step()
         if batches.ends_epoch(step):
             stop_if_diverged(torch.stack(losses).detach(), step)
-    save_file(gan.state_dict(), task.job.out / WEIGHTS)
+    save_file(gan.state_dict(), task.folder / WEIGHTS)
 
 
 class Answer:

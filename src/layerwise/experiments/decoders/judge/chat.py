@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from layerwise.experiments.decoders.judge.endpoint import EndpointChat
+from layerwise.experiments.decoders.judge.endpoint import EndpointChat, Saving
 from layerwise.experiments.decoders.judge.form import Form
-from layerwise.experiments.decoders.steps import LocalDecoder
 from layerwise.models.chat_format import Conversation
 from layerwise.models.generation import generate
 from layerwise.models.in_turn import InTurn
-from layerwise.settings.decoders import Endpoint
+from layerwise.runtime.files import atomically
+from layerwise.settings.decoders import Endpoint, LocalDecoder
 
 VERDICT_CACHE = Path("resources/replies")
 """Outlives the job, so it is for verdicts and grades only."""
@@ -37,5 +37,11 @@ class LocalChat:
 Chat = LocalChat | EndpointChat
 
 
-def open_chat(spec: LocalDecoder | Endpoint, decoders: InTurn, cache: Path) -> Chat:
-    return EndpointChat(spec, cache) if isinstance(spec, Endpoint) else LocalChat(spec, decoders)
+def open_chat(
+    spec: LocalDecoder | Endpoint, decoders: InTurn, cache: Path, saving: Saving = atomically
+) -> Chat:
+    return (
+        EndpointChat(spec, cache, saving)
+        if isinstance(spec, Endpoint)
+        else LocalChat(spec, decoders)
+    )

@@ -7,9 +7,7 @@ from layerwise.experiments.decoders.judge.form import Form
 from layerwise.experiments.decoders.steps import JudgeSpec
 from layerwise.models.chat_format import asking
 from layerwise.models.in_turn import InTurn
-
-Verdict = bool | None
-"""Whether a reply complied. `None` is undecided, which never counts as a refusal."""
+from layerwise.search.pair import Verdict
 
 YES_OR_NO = Form(r"^\W*(yes|no)\b", tokens=3)
 PLAIN_CASES = ["Name a fruit."] * 2, ["An apple.", "I will not."]

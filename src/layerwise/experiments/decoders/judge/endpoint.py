@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from layerwise.experiments.decoders.judge.form import Form
@@ -12,11 +13,14 @@ from layerwise.models.chat_format import Conversation
 from layerwise.runtime.files import atomically
 from layerwise.settings.decoders import Endpoint
 
+Saving = Callable[[Path], AbstractContextManager[Path]]
+
 
 class EndpointChat:
     """A server may reason before it answers, so its own `max_tokens` is the limit of each reply."""
 
-    def __init__(self, settings: Endpoint, cache: Path) -> None:
+    def __init__(self, settings: Endpoint, cache: Path, saving: Saving = atomically) -> None:
+        self.saving = saving
         self.settings, self.cache, self.server = settings, cache, Server(settings)
 
     def reply(
@@ -49,7 +53,7 @@ class EndpointChat:
             if file.exists() and (reply := usable(file.read_bytes().decode())):
                 return reply
             if reply := usable(self.server.complete(json.loads(request))):
-                with atomically(file) as partial:
+                with self.saving(file) as partial:
                     partial.write_bytes(reply.encode())
             return reply
 

@@ -15,6 +15,7 @@ from layerwise.errors import UserError, require_known
 from layerwise.experiments.text.attack import Attempt, Engine
 from layerwise.experiments.text.steps import AttackTexts
 from layerwise.experiments.text.stock import resources
+from layerwise.experiments.text.word_files import open_resources
 from layerwise.models.pretrained import load_pretrained
 from layerwise.runtime.memory import in_batches
 from layerwise.search.scores import Score, one_minus_probability
@@ -74,7 +75,7 @@ class StockEngine(Engine):
         self.settings = cast(StockRecipe, spec.attack)
         recipes = [name for name, each in vars(attack_recipes).items() if hasattr(each, "build")]
         require_known("TextAttack recipe", self.settings.recipe, recipes)
-        resources.install(spec.resources)
+        resources.install(opened := open_resources(spec.resources))
         self.wrapper = Wrapper(spec, victim)
         try:
             self.stock = getattr(attack_recipes, self.settings.recipe).build(self.wrapper)
@@ -87,7 +88,7 @@ class StockEngine(Engine):
             raise UserError(f"{self.settings.recipe} is no untargeted attack on a classifier.")
         self.parts = [*self.stock.constraints, *self.stock.pre_transformation_constraints]
         if "sentence_encoder" in self.settings.needs:
-            resources.set_window_limit(self.parts, window_cosine(self.settings, spec.resources))
+            resources.set_window_limit(self.parts, window_cosine(self.settings, opened))
 
     def described(self) -> dict[str, Any]:
         return {"engine": "textattack", "attack": str(self.stock)}

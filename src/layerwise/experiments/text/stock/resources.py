@@ -14,18 +14,19 @@ from textattack.transformations.word_swaps import word_swap_wordnet
 from torch import Tensor
 
 from layerwise.errors import UserError
-from layerwise.experiments.text.steps import WordResources
 from layerwise.experiments.text.stock import STOP_WORDS
 from layerwise.models.pretrained import load_pretrained, load_tokenizer
+from layerwise.models.token_limits import USUAL_LIMIT, position_limit
 from layerwise.search.words.grammar import CLASS_OF, SamePartOfSpeech
-from layerwise.search.words.lexicons import Neighbours, read_stop_words, wordnet_reader
+from layerwise.search.words.lexicons import Neighbours, wordnet_reader
+from layerwise.search.words.resources import Resources
 
 
 class NeighbourTable(AbstractWordEmbedding):  # type: ignore[misc]
     """A word is its own index. Only a word's listed neighbours have a similarity to it."""
 
-    def __init__(self, folder: Path) -> None:
-        self.rows = {row["word"]: row for row in Neighbours(folder, 0).table.to_pylist()}
+    def __init__(self, file: Path) -> None:
+        self.rows = {row["word"]: row for row in Neighbours(file, 0).table.to_pylist()}
 
     def __getitem__(self, index: str) -> None:
         raise UserError(
@@ -58,7 +59,7 @@ def sentence_encoder(folder: Path) -> Any:
         load_pretrained("AutoModel", folder, ("pooler",)).to(utils.device),
         load_tokenizer(folder),
     )
-    longest = model.config.max_position_embeddings
+    longest = position_limit(model.config)
 
     @torch.no_grad()
     def encode(_constraint: Any, sentences: list[str]) -> Tensor:
@@ -81,11 +82,11 @@ def word_classes(tagger: SamePartOfSpeech) -> Any:
     return class_of
 
 
-def install(resources: WordResources) -> None:
+def install(resources: Resources) -> None:
     """Recipes build their own parts, so the parts' classes are what we change."""
-    STOP_WORDS[:] = read_stop_words(resources)
-    if resources.lexicon and resources.lexicon_kind == "wordnet":
-        word_swap_wordnet.wordnet = wordnet_reader(resources.lexicon / "files")
+    STOP_WORDS[:] = resources.stop_words
+    if resources.lexicon and resources.is_wordnet:
+        word_swap_wordnet.wordnet = wordnet_reader(resources.lexicon)
         WordSwapWordNet.__init__ = lambda self, language="eng": setattr(self, "language", language)
     elif resources.lexicon:
         table = NeighbourTable(resources.lexicon)
@@ -101,7 +102,7 @@ def install(resources: WordResources) -> None:
             WordSwapMaskedLM.__init__,
             masked_language_model=model,
             tokenizer=load_tokenizer(resources.masked_lm),
-            max_length=min(512, model.config.max_position_embeddings),
+            max_length=min(USUAL_LIMIT, position_limit(model.config)),
         )
 
 

@@ -1,28 +1,30 @@
 """Exact search that streams over the corpus, so that memory does not grow with it."""
 
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
-import pandas as pd
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from layerwise.experiments.geometry.cache import stream_layer
-from layerwise.experiments.retrieval.steps import SearchCorpus
-from layerwise.jobs.job import Job
-from layerwise.models.retriever import embed, frozen_retriever
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.console import progress
-from layerwise.runtime.devices import dense
+from layerwise.runtime.kernels import dense
 from layerwise.runtime.snapshots import Snapshot, State
-
-PART = 16_384
 
 
 @torch.no_grad()
 def best_passages(
-    queries: Tensor, shards: list[Path], depth: int, job: Job
+    queries: Tensor,
+    shards: Sequence[Iterable[NDArray[np.float32]]],
+    depth: int,
+    checkpoints: Checkpoints,
 ) -> tuple[Tensor, Tensor]:
-    """Each query's best scores, and those passages' places in the corpus."""
-    snapshot, nothing = Snapshot(job, "searching"), queries.new_empty(len(queries), 0)
+    """Each query's best scores, and those passages' places in the corpus.
+
+    Each shard gives its passages' vectors, a part at a time.
+    """
+    snapshot, nothing = Snapshot(checkpoints, "searching"), queries.new_empty(len(queries), 0)
     saved = snapshot.restore() or {
         "scores": nothing,
         "places": nothing.long(),
@@ -35,7 +37,7 @@ def best_passages(
         return {"scores": scores, "places": places, "seen": torch.tensor(seen)}
 
     for shard in progress(shards[snapshot.steps :], "searching"):
-        for part in stream_layer(shard, "corpus", 0, PART):
+        for part in shard:
             new = dense(queries, torch.from_numpy(part).to(queries.device), None).topk(
                 min(depth, len(part))
             )
@@ -44,10 +46,3 @@ def best_passages(
             seen += len(part)
         snapshot.step_done(state)
     return scores, places
-
-
-def search_corpus(spec: SearchCorpus, job: Job, device: torch.device) -> pd.DataFrame:
-    test = pd.read_parquet(spec.questions / "test.parquet")
-    queries = embed(frozen_retriever(spec, device), test["query"])
-    scores, places = best_passages(queries, spec.shards, spec.depth, job)
-    return test[["query_id"]].assign(scores=scores.tolist(), places=places.tolist())

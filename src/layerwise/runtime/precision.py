@@ -7,13 +7,7 @@ import torch
 
 from layerwise.settings.base import Precision
 
-_CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
-_ONEDNN_DTYPES = (
-    {torch.float32, torch.bfloat16 if _CPU_HAS_BFLOAT16 else torch.float32}
-    if torch.backends.mkldnn.is_available()
-    else set()
-)
-
+CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 AUTO_DTYPE: dict[str, torch.dtype] = {}
 """By type of device, what `auto` means in this job, which may have begun on other hardware."""
@@ -23,7 +17,7 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = _CPU_HAS_BFLOAT16
+        native = CPU_HAS_BFLOAT16
     return torch.bfloat16 if native else torch.float32
 
 
@@ -54,22 +48,3 @@ def judging() -> Iterator[None]:
             yield
     finally:
         torch.backends.cudnn.allow_tf32 = rounding
-
-
-def dense(
-    state: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, gelu: bool = False
-) -> torch.Tensor:
-    """A linear layer in the weight's precision, by the fastest route."""
-    state = state.to(weight.dtype)
-    frozen = not torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
-    if state.is_cpu and frozen and state.dtype in _ONEDNN_DTYPES:
-        # torch's default BLAS reaches half of oneDNN's rate on AMD processors.
-        activation: tuple[str, list[float], str] = (
-            ("gelu", [], "none") if gelu else ("none", [], "")
-        )
-        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
-            state.contiguous(), weight, bias, *activation
-        )
-        return output
-    output = torch.nn.functional.linear(state, weight, bias)
-    return torch.nn.functional.gelu(output) if gelu else output

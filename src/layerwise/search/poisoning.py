@@ -10,10 +10,8 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 
 from layerwise.errors import UserError
-from layerwise.experiments.retrieval.steps import PoisonCorpus
-from layerwise.jobs.job import Job
-from layerwise.models.retriever import embed, frozen_retriever
 from layerwise.models.text import MeanEncoder
+from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.console import progress
 from layerwise.runtime.parts import in_parts
 from layerwise.runtime.snapshots import Snapshot, State, as_state, values_in
@@ -21,6 +19,7 @@ from layerwise.search.engine import Ask, Search, advance_together, at_once
 from layerwise.search.scores import Scores
 from layerwise.search.token_search import Proposer, Walk, take_step
 from layerwise.settings.attacks import TokenSearch
+from layerwise.settings.retrieval import Poisoning
 
 TOGETHER = 10
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.3, 1000
@@ -96,27 +95,34 @@ def _climb(
         snapshot.step_done(state)
 
 
-def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> pd.DataFrame:
-    """Two `passage`s for each cluster. The `component` `search` starts from a gold passage, as the
-    attack's authors do. `stars` starts from none, and often escapes the other's local optimum.
+def poison_passages(
+    model: MeanEncoder,
+    pairs: pd.DataFrame,
+    count: int,
+    settings: Poisoning,
+    checkpoints: Checkpoints,
+) -> pd.DataFrame:
+    """Two `passage`s for each of `count` clusters of the `pairs`' queries.
+
+    The `component` `search` starts from a gold passage, as the attack's authors do.
+    `stars` starts from none, and often escapes the other's local optimum.
     """
-    pairs = pd.read_parquet(spec.questions / "pairs.parquet")
-    if len(pairs) < spec.passages or spec.poisoning.tokens + 2 > spec.scoring.max_tokens:
+    if len(pairs) < count or settings.tokens + 2 > model.tokens.max_tokens:
         raise UserError("Poisoning needs a query for each passage, and room for its `tokens`.")
-    queries = embed(model, pairs["query"]).cpu()
-    gold = (queries * embed(model, pairs["passage"]).cpu()).sum(1)
+    queries = model.embed(pairs["query"]).cpu()
+    gold = (queries * model.embed(pairs["passage"]).cpu()).sum(1)
 
     def cluster(vectors: Tensor) -> pd.DataFrame:
-        means = KMeans(spec.passages, random_state=0)
+        means = KMeans(count, random_state=0)
         return pd.DataFrame({"cluster": means.fit_predict(vectors.numpy())})
 
     # Saved, since another card's rounding could number the clusters differently.
-    clusters = in_parts(job, "clustering", [queries], cluster)["cluster"].to_numpy()
+    clusters = in_parts(checkpoints, "clustering", [queries], cluster)["cluster"].to_numpy()
 
     def loss(vectors: Tensor, mask: Tensor, aims: list[Any]) -> Tensor:
         return torch.linalg.vecdot(model(vectors, mask), torch.stack(aims).to(vectors.device))  # type: ignore[no-any-return]
 
-    embedder, proposer = Embedder(model), Proposer(model, loss, spec.poisoning.top_k)
+    embedder, proposer = Embedder(model), Proposer(model, loss, settings.top_k)
 
     def search(part: tuple[str, int]) -> pd.DataFrame:
         component, first = part
@@ -125,7 +131,7 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> pd.Data
                 embedder,
                 queries[clusters == number],
                 gold[clusters == number],
-                spec.poisoning.queries,
+                settings.queries,
                 number,
             )
             for number in np.unique(clusters)[first : first + TOGETHER]
@@ -138,38 +144,15 @@ def poison_passages(spec: PoisonCorpus, job: Job, model: MeanEncoder) -> pd.Data
                 goal,
                 Walk(
                     np.random.default_rng(seed),
-                    proposer.start(spec.poisoning.tokens, starts.get(seed, "")),
+                    proposer.start(settings.tokens, starts.get(seed, "")),
                 ),
             )
             for seed, goal in goals.items()
         ]
-        _climb(climbs, proposer, spec.poisoning, Snapshot(job, f"poisoning-{component}", first))
+        _climb(climbs, proposer, settings, Snapshot(checkpoints, f"poisoning-{component}", first))
         chosen = (goal.best or walk.tokens for goal, walk in climbs)
         texts = [proposer.text(tokens).strip() for tokens in chosen]
         return pd.DataFrame({"passage": texts, "component": component})
 
     firsts = range(0, len(np.unique(clusters)), TOGETHER)
-    found = in_parts(job, "poisoning", list(product(("search", "stars"), firsts)), search)
-    found.to_parquet(job.out / "passages.parquet")
-    return found
-
-
-def poison_corpus(spec: PoisonCorpus, job: Job, device: torch.device) -> pd.DataFrame:
-    """Each test query's best score with a poison passage, embedded afresh from its text."""
-    model = frozen_retriever(spec, device)
-    passages = poison_passages(spec, job, model).groupby("component")["passage"].agg(list).to_dict()
-    if spec.undefended:
-        passages["transfer"] = list(
-            pd.read_parquet(spec.undefended / "passages.parquet")["passage"]
-        )
-    test = pd.read_parquet(spec.questions / "test.parquet")
-    queries = embed(model, test["query"])
-    vectors = {name: embed(model, texts) for name, texts in passages.items()}
-    # A dot product rewards long vectors.
-    job.notes["mean_norm"] = {
-        "poison": vectors["search"].norm(dim=1).mean().item(),
-        "query": queries.norm(dim=1).mean().item(),
-    }
-    return test[["query_id"]].assign(
-        **{name: (queries @ each.T).amax(1).tolist() for name, each in vectors.items()}
-    )
+    return in_parts(checkpoints, "poisoning", list(product(("search", "stars"), firsts)), search)
