@@ -1,4 +1,7 @@
 import copy
+import os
+import subprocess
+import sys
 from itertools import combinations
 
 import pandas as pd
@@ -48,6 +51,20 @@ def test_networks_have_their_stated_sizes(architecture, convolutions, millions):
     network = build_cnn(architecture, PIXELS.model_copy(update={"classes": 10}), 64, norm=True)
     assert sum(isinstance(each, nn.Conv2d) for each in network.modules()) == convolutions
     assert round(sum(each.numel() for each in network.parameters()) / 1e6, 1) == millions
+
+
+def test_the_narrowest_network_trains_on_a_cpu_without_avx512():
+    steps = """
+import torch
+from layerwise.models.cnns import Block
+block = Block(4, 8, 2, False, False).to(memory_format=torch.channels_last)
+images = torch.randn(32, 4, 8, 8).contiguous(memory_format=torch.channels_last).requires_grad_()
+for _ in range(200):
+    block(images).sum().backward()
+torch.testing.assert_close(block.shortcut(images), block.shortcut.conv(images))
+"""
+    limits = {"ONEDNN_MAX_CPU_ISA": "AVX2", "OMP_NUM_THREADS": "1"}
+    assert subprocess.run([sys.executable, "-c", steps], env=os.environ | limits).returncode == 0
 
 
 def trs_terms(step, images, scale):

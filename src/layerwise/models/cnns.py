@@ -10,6 +10,8 @@ from layerwise.models.split import SplitModel, Stage
 from layerwise.settings.data import Pixels
 from layerwise.settings.ensembles import Architecture
 
+AVX2_LANES = 8
+
 
 class Standardise(nn.Module):
     mean: Tensor
@@ -36,7 +38,13 @@ class Conv(nn.Module):
         self.norm = nn.BatchNorm2d(outputs) if norm else None
 
     def forward(self, state: Tensor) -> Tensor:
-        output: Tensor = self.conv(state) if self.norm is None else self.norm(self.conv(state))
+        conv, step = self.conv, self.conv.stride[0]
+        if state.is_cpu and conv.kernel_size[0] == 1 < step and conv.in_channels < AVX2_LANES:
+            # With AVX2, oneDNN's backward pass of such a strided convolution corrupts memory.
+            state = nn.functional.conv2d(state[..., ::step, ::step], conv.weight)
+        else:
+            state = conv(state)
+        output: Tensor = state if self.norm is None else self.norm(state)
         return output
 
 
