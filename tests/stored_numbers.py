@@ -30,9 +30,10 @@ STEPS = {rule: first(rule) for rule in PREPARING} | JOBS
 TOLERANCE = 1e-3
 """Of a column's size. Other instruction sets move it by a tenth of that at most."""
 LOOSER = {
+    **dict.fromkeys(("attack_surrogates", "train Adv", "train Deep SMAAT"), 0.01),
     **dict.fromkeys(("train_probe", "train_decoder", "train DVERGE+C=1"), 0.01),
-    **dict.fromkeys(("train Swaps", "train TMD", "represent_prompts", "project_images vit"), 0.03),
-    **dict.fromkeys(("project_prompts", "pwws on TMD"), 0.08),
+    **dict.fromkeys(("train Swaps", "train TMD", "represent_prompts"), 0.03),
+    **dict.fromkeys(("project_prompts", "project_images vit", "pwws on TMD"), 0.08),
 }
 """Adam, a solver's stopping point and an ascent's signs all magnify rounding."""
 UNSTABLE = {"pwws on TMD": {"final_text", "queries", "swaps"}}

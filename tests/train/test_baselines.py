@@ -17,9 +17,12 @@ from layerwise.experiments.text.tables.survival import Survival
 from layerwise.models.noise import FixedNoise, Noise
 from layerwise.models.text import Classifier
 from layerwise.models.tokens import padded, unpack
+from layerwise.runtime.checkpoints import Checkpoints
+from layerwise.runtime.plugins import load_entry
 from layerwise.search.words.lexicons import Neighbours
-from layerwise.settings.defences import Ascc, FreeLb, Rsmi, Safer
+from layerwise.settings.defences import Ascc, FreeLb, Rsmi, Safer, Schedule
 from layerwise.train.text import ascc, freelb, rsmi, safer
+from layerwise.train.text.task import Task
 
 CPU = torch.device("cpu")
 ROWS = made_up.reviews(16, 8)
@@ -51,6 +54,51 @@ def test_a_baseline_learns_the_task_and_can_be_attacked(lab, method):
     metrics = survival(lab, method).metrics("audited")
     assert metrics["clean_acc"].value > 75
     assert metrics["aua_it"].value < metrics["clean_acc"].value
+    defended, standard = (deployed(lab, each) for each in (method, "Standard"))
+    answers = (
+        victim.judge(model.encode(ROWS), once=True) for model, victim in (defended, standard)
+    )
+    assert not np.allclose(*answers, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("defence", "expected"),
+    [
+        ("standard", {"clean"}),
+        ("freelb", {"moved"}),
+        ("ascc", {"clean", "moved"}),
+        ("safer", {"reworded"}),
+        ("rsmi", {"clean", "moved"}),
+    ],
+)
+def test_a_baseline_trains_on_inputs_that_plain_training_never_sees(
+    model, world, tmp_path, defence, expected
+):
+    schedule, lexicon = Schedule(epochs=1), world / "mirror/lexicon/train.parquet"
+    texts = {"train": ROWS, "validation": ROWS}
+    task = Task(
+        model, texts, Checkpoints(tmp_path), tmp_path, schedule=schedule, neighbours=lexicon
+    )
+    clean, taught = {tuple(unpack(each)) for each in task.train.sequences}, set()
+
+    def note(embedding, inputs):
+        tokens, mask = inputs
+        if not embedding.training:
+            return
+        if tokens.is_floating_point():
+            gaps, tokens = (tokens.unsqueeze(2) - embedding.words.weight).norm(dim=3).min(2)
+            if gaps[mask > 0].max() > 1e-6:
+                taught.add("moved")
+                return
+        rows = {tuple(ids[real].tolist()) for ids, real in zip(tokens, mask > 0, strict=True)}
+        taught.add("clean" if rows <= clean else "reworded")
+
+    model.embedding.register_forward_pre_hook(note)
+    settings = ANY_DEFENCE.validate_python(
+        {"use": defence} | ({} if defence == "standard" else {"epochs": 1})
+    )
+    load_entry(settings.entry)(settings, task)
+    assert taught == expected
 
 
 def test_freelb_averages_gradients_along_an_ascent_that_is_never_projected(model):

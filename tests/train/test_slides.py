@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 import layerwise
+from layerwise.train.ensembles.operators import ConvShape, Layer, Operators
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -36,7 +37,17 @@ def test_an_attack_widens_the_gap_in_loss_by_at_most_2_l_r(seed):
 def excess_over_the_bound(first, second, size):
     """By how much ||A v_p|| exceeds the theorem's bound, for each p."""
     a, b = (circulant(np.pad(each, (0, size - len(each)))) for each in (first, second))
-    responses = np.linalg.norm(a @ np.linalg.svd(b)[2].T, axis=0)
+    weights = (nn.Parameter(torch.tensor(each)) for each in (a, b))
+    peers = [Layer(member, 0, ConvShape(size, 1), each) for member, each in enumerate(weights)]
+    group = Operators([peers], k=size).double()
+    group.set_vectors(torch.tensor(np.linalg.svd([a, b])[2])[None])
+    # What the LOTOS penalty reads: the first member's response to the second's vectors.
+    responses = (
+        group.cross_responses(group.matrices())[0, 0, :, 1, :, 0].norm(dim=0).numpy(force=True)
+    )
+    np.testing.assert_allclose(
+        responses, np.linalg.norm(a @ np.linalg.svd(b)[2].T, axis=0), atol=1e-9
+    )
     ranks = np.arange(1, size + 1)
     return responses - np.sqrt(
         responses[0] ** 2 + math.pi * (first @ first) * len(first) ** 2 * ranks / size
