@@ -11,9 +11,7 @@ from layerwise.jobs.job import Job
 from layerwise.jobs.start import start_device
 from layerwise.models.ensemble import Ensemble
 from layerwise.runtime.parts import in_parts
-from layerwise.search.image_protocols import (
-    transfers,
-)
+from layerwise.search.image_protocols import transfers
 
 
 def main(spec: AttackMembers, job: Job) -> None:

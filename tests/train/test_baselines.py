@@ -20,7 +20,7 @@ from layerwise.models.tokens import padded, unpack
 from layerwise.runtime.checkpoints import Checkpoints
 from layerwise.runtime.plugins import load_entry
 from layerwise.search.words.lexicons import Neighbours
-from layerwise.settings.defences import Ascc, FreeLb, Rsmi, Safer, Schedule
+from layerwise.settings.defences import ANY_DEFENCE, Ascc, FreeLb, Rsmi, Safer, Schedule
 from layerwise.train.text import ascc, freelb, rsmi, safer
 from layerwise.train.text.task import Task
 

@@ -167,7 +167,7 @@ def with_trained_statistics(method):
 
 def pair_matrix(layer):
     """The convolution and the real batch norm on every basis vector, less their bias."""
-    size = layer.geometry.channels * layer.geometry.side**2
+    size = layer.conv_shape.channels * layer.conv_shape.side**2
     outputs = layer.norm(
         plain_lotos.respond(layer, torch.cat([torch.eye(size), torch.zeros(1, size)]))
     )
@@ -193,7 +193,7 @@ def test_a_pair_event_is_one_gradient_step_on_weight_and_scale():
     nudge_pairs(group, 0.5)
     response = group.vectors[0, 0] @ pair_matrix(before)
     target = response.detach() * 0.5 / group.values[0, 0, 0]
-    loss = (response - target).square().sum() / 2 / group.geometry.output_side
+    loss = (response - target).square().sum() / 2 / group.conv_shape.output_side
     old, new = ([each.weight, each.norm.weight] for each in (before, group.flat[0]))
     for was, now, gradient in zip(old, new, torch.autograd.grad(loss, old), strict=True):
         assert gradient.abs().max() > 1e-3

@@ -24,10 +24,7 @@ def train(settings: Tmd, task: Task) -> None:
     vectors = last_vectors(task, task.model.last)
     gan = InfoGan(vectors.shape[1], settings).to(task.model.device)
     gan.reach.copy_(torch.maximum(vectors.amax(0), -vectors.amin(0)).clamp_min(1e-6))
-    optimisers, batches = (
-        gan.optimisers(),
-        Batches(len(vectors), settings.batch_size, task.seed),
-    )
+    optimisers, batches = (gan.optimisers(), Batches(len(vectors), settings.batch_size, task.seed))
     for step in Loop(task.checkpoints, "infogan", [gan], optimisers).steps(
         settings.epochs * batches.per_epoch
     ):
