@@ -2,15 +2,19 @@
 
 import errno
 import re
+import subprocess
+import sys
 import time
 
 import pytest
 from clones import ONE_ENSEMBLE, QUICK, Clone
-from conftest import ROOT
+from conftest import ROOT, job_arguments
 
 from layerwise.errors import PassingError, UserError
 from layerwise.experiments.study import StudyPlan
+from layerwise.experiments.text.plan import ClassifierRuns
 from layerwise.jobs.job import Job
+from layerwise.jobs.orders import write_order
 from layerwise.jobs.retries import Retries, memory_mb_for, minutes_for
 from layerwise.jobs.schedule import pilots, wall_minutes
 from layerwise.jobs.slurm.limits import Limits
@@ -102,6 +106,24 @@ def test_only_a_fault_that_may_pass_is_retried_and_the_rest_goes_on(
     assert f"{error}: out of luck\n    log: {max(logs).relative_to(tmp_path)}" in status
 
 
+def test_an_error_in_a_plugin_names_the_users_line(lab, tmp_path):
+    (plugin := tmp_path / "broken.py").write_text("def train(settings, task):\n    1 / 0\n")
+    plan = lab.plan(text={"defences": {"Mine": {"use": "plugin", "function": f"{plugin}:train"}}})
+    run = plan.runs[ClassifierRuns(plan, "tiny", 0).method("Mine")]
+    for earlier in run.upstream:
+        lab.run(plan, earlier.folder)
+    command = [
+        sys.executable,
+        "-m",
+        "layerwise.jobs.launch",
+        *job_arguments(write_order(run), run.folder),
+    ]
+    assert (
+        "broken.py, line 2: ZeroDivisionError"
+        in subprocess.run(command, capture_output=True, text=True).stderr
+    )
+
+
 def test_one_job_of_each_kind_goes_first(paper):
     runs = paper.needed()
     first = [paper.runs[folder] for folder in pilots(runs)]
@@ -133,11 +155,11 @@ def test_wall_time_lies_between_its_bounds(paper):
 
 
 def test_a_slow_save_does_not_make_the_next_one_due(monkeypatch, tmp_path):
-    job, start = Job(tmp_path, tmp_path, checkpoint_seconds=100), time.monotonic()
+    saving, start = Job(tmp_path, tmp_path, checkpoint_seconds=100).progress, time.monotonic()
     due = []
     for seconds in (101, 300, 301, 401):
         monkeypatch.setattr(time, "monotonic", lambda seconds=seconds: start + seconds)
-        due.append(job.checkpoint_is_due())
+        due.append(saving.is_due())
     assert due == [True, False, False, True]
 
 

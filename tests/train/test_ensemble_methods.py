@@ -1,6 +1,8 @@
 import copy
+import os
+import subprocess
+import sys
 from itertools import combinations
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,15 +14,14 @@ from torch.nn import functional
 from benchmarks import plain_lotos
 from layerwise.errors import UserError
 from layerwise.experiments.ensembles.plan import EnsembleRuns
-from layerwise.experiments.ensembles.steps import Pixels, TrainEnsemble
 from layerwise.experiments.ensembles.tables.ensembles import _published
 from layerwise.experiments.examples import read_examples
 from layerwise.models.cnns import build_cnn
 from layerwise.models.images import Images
 from layerwise.models.split import SplitModel, Stage
 from layerwise.models.vision import VisionTransformer
-from layerwise.settings.data import Augmentation
-from layerwise.settings.ensembles import Losses, Recipe
+from layerwise.settings.data import Augmentation, Pixels
+from layerwise.settings.ensembles import Losses, TrainingRecipe
 from layerwise.settings.objectives import Dverge
 from layerwise.train.ensembles.clipping import nudge_pairs
 from layerwise.train.ensembles.dverge import distil
@@ -35,16 +36,11 @@ def new_step(method, precision="float32", **recipe):
     pixels = torch.randint(60, 150, (12, 3, 8, 8), dtype=torch.uint8)
     pixels[torch.arange(12), LABELS] += 50
     recipe = {"width": 4, "batch_size": 12, "initialisation": "orthogonal", **recipe}
-    spec = TrainEnsemble(
-        images=Path(),
-        pixels=PIXELS,
-        augmentation=Augmentation(shift=0, flip=False),
-        recipe=Recipe(**recipe),
-        method=Losses(**method),
-        seed=0,
-        precision=precision,
+    data, still = Images(pixels, LABELS, LABELS), Augmentation(shift=0, flip=False)
+    step = EnsembleStep(
+        data, PIXELS, still, TrainingRecipe(**recipe), Losses(**method), precision=precision
     )
-    return EnsembleStep(spec, Images(pixels, LABELS, LABELS)), pixels / 255
+    return step, pixels / 255
 
 
 @pytest.mark.parametrize(
@@ -55,6 +51,20 @@ def test_networks_have_their_stated_sizes(architecture, convolutions, millions):
     network = build_cnn(architecture, PIXELS.model_copy(update={"classes": 10}), 64, norm=True)
     assert sum(isinstance(each, nn.Conv2d) for each in network.modules()) == convolutions
     assert round(sum(each.numel() for each in network.parameters()) / 1e6, 1) == millions
+
+
+def test_the_narrowest_network_trains_on_a_cpu_without_avx512():
+    steps = """
+import torch
+from layerwise.models.cnns import Block
+block = Block(4, 8, 2, False, False).to(memory_format=torch.channels_last)
+images = torch.randn(32, 4, 8, 8).contiguous(memory_format=torch.channels_last).requires_grad_()
+for _ in range(200):
+    block(images).sum().backward()
+torch.testing.assert_close(block.shortcut(images), block.shortcut.conv(images))
+"""
+    limits = {"ONEDNN_MAX_CPU_ISA": "AVX2", "OMP_NUM_THREADS": "1"}
+    assert subprocess.run([sys.executable, "-c", steps], env=os.environ | limits).returncode == 0
 
 
 def trs_terms(step, images, scale):
@@ -157,7 +167,7 @@ def with_trained_statistics(method):
 
 def pair_matrix(layer):
     """The convolution and the real batch norm on every basis vector, less their bias."""
-    size = layer.geometry.channels * layer.geometry.side**2
+    size = layer.conv_shape.channels * layer.conv_shape.side**2
     outputs = layer.norm(
         plain_lotos.respond(layer, torch.cat([torch.eye(size), torch.zeros(1, size)]))
     )
@@ -183,7 +193,7 @@ def test_a_pair_event_is_one_gradient_step_on_weight_and_scale():
     nudge_pairs(group, 0.5)
     response = group.vectors[0, 0] @ pair_matrix(before)
     target = response.detach() * 0.5 / group.values[0, 0, 0]
-    loss = (response - target).square().sum() / 2 / group.geometry.output_side
+    loss = (response - target).square().sum() / 2 / group.conv_shape.output_side
     old, new = ([each.weight, each.norm.weight] for each in (before, group.flat[0]))
     for was, now, gradient in zip(old, new, torch.autograd.grad(loss, old), strict=True):
         assert gradient.abs().max() > 1e-3
@@ -205,9 +215,7 @@ def test_a_mixed_ensemble_is_penalised_on_its_first_layer_alone():
     )
     (group,) = step.spectra.peers
     assert [len(layer.weight) for layer in group.flat] == [8, 8, 2]
-    expected = plain_lotos.penalty(
-        group.flat, list(group.vectors[0].clone()), step.spec.method.lotos
-    )
+    expected = plain_lotos.penalty(group.flat, list(group.vectors[0].clone()), step.method.lotos)
     torch.testing.assert_close(step.spectra.advance(), expected)
     assert sum(len(each.flat) for each in step.spectra.groups) == 20 + 36 + 43 + 3
 

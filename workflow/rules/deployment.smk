@@ -45,6 +45,7 @@ def site():
     )
 
 
+@cache
 def environment(name):
     return str(pinned_file(ROOT / "envs", name, CUDA))
 

@@ -57,6 +57,7 @@ rule represent_images:
     """An image model's vectors at every layer."""
     input:
         model=reads("model"),
+        backbone=reads("backbone"),
         images=reads("images"),
     output:
         done("represent_images"),
@@ -161,6 +162,7 @@ rule project_images:
     """Attacks images, and takes their distance from each layer's manifold."""
     input:
         model=reads("model"),
+        backbone=reads("backbone"),
         geometry=reads("geometry"),
         images=reads("images"),
     output:

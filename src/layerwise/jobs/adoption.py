@@ -19,6 +19,7 @@ from layerwise.jobs.steps import Step
 from layerwise.jobs.store import link
 from layerwise.locations import RESOURCES, RESULTS
 from layerwise.settings.base import Pluggable, Plugin
+from layerwise.settings.decoders import Lora
 from layerwise.settings.sources import DataSource
 lazy from layerwise.jobs.runs import Run
 
@@ -52,6 +53,9 @@ class Adoption:
 
     def _old_folder(self, run: Run, home: Path) -> Path:
         def as_it_was(value: Any) -> Any:
+            if isinstance(value, Lora) and value.micro_batch == 4:
+                # The default of format 1, which left defaults out of a name.
+                return value.model_copy(update={"micro_batch": None})
             if isinstance(value, BaseModel):
                 return value.model_copy(update=as_it_was(vars(value)))
             if isinstance(value, dict):

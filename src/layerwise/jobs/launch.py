@@ -19,6 +19,7 @@ from layerwise.jobs.making import is_made, make
 from layerwise.jobs.tries import Try, begin_try, ending_of
 from layerwise.runtime.console import send_output_to, tell
 from layerwise.runtime.pace import PACE
+from layerwise.runtime.plugins import users_line
 
 
 def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
@@ -110,6 +111,8 @@ def main() -> None:
             if type(error).__name__ == "OutOfMemoryError":
                 attempt.message += "\nThe card is too small or shared. `layerwise plan` names one."
             more = f"The traceback is in {attempt.log}\n"
+        if place := users_line(error):
+            attempt.message = f"{place}: {attempt.message}"
         tell(f"\nlayerwise: {attempt.message}\n{more}")
     attempt.save()
     sys.stdout.flush()

@@ -118,7 +118,7 @@ class Run:
     def link(self) -> Path:
         return (RESOURCES if self.online else self.plan.results / "runs") / self.rule / self.name
 
-    @property
+    @cached_property
     def log(self) -> Path:
         home = RESOURCES if self.online else self.plan.results
         return home / "logs" / self.rule / f"{self.name}.log"

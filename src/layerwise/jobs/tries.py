@@ -73,8 +73,10 @@ def begin_try(log: Path, minutes: int) -> Try:
 
 def tries_of(log: Path) -> list[Try]:
     """Oldest first. A state that a crash cut short is passed over."""
-    tries = []
-    for file in _folder(log).glob("[!.]*.json"):
+    tries: list[Try] = []
+    if not (folder := _folder(log)).exists():
+        return tries
+    for file in folder.glob("[!.]*.json"):
         try:
             tries.append(Try(file.with_suffix(".log"), **json.loads(file.read_bytes())))
         except ValueError:

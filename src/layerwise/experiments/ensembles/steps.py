@@ -4,9 +4,9 @@ from pathlib import Path
 
 from layerwise.jobs.steps import Step
 from layerwise.settings.attacks import ImageAttack
-from layerwise.settings.base import Precision, Settings
-from layerwise.settings.data import Augmentation, ImageLayout
-from layerwise.settings.ensembles import Losses, Recipe
+from layerwise.settings.base import Precision
+from layerwise.settings.data import Augmentation, ImageLayout, Pixels
+from layerwise.settings.ensembles import Losses, TrainingRecipe
 
 
 class PrepareImages(Step):
@@ -15,20 +15,11 @@ class PrepareImages(Step):
     channels: int
 
 
-class Pixels(Settings):
-    """What a network must know of its data set."""
-
-    mean: list[float]
-    std: list[float]
-    size: int
-    classes: int
-
-
 class TrainEnsemble(Step):
     images: Path
     pixels: Pixels
     augmentation: Augmentation
-    recipe: Recipe
+    recipe: TrainingRecipe
     method: Losses
     seed: int
     precision: Precision
@@ -53,6 +44,8 @@ class RepresentImages(Step):
     model: Path
     images: Path
     points: int
+    backbone: Path | None = None
+    """The transformer under `model`, if that is a probe."""
 
 
 class ProjectImages(Step):
@@ -61,6 +54,8 @@ class ProjectImages(Step):
     images: Path
     examples: int
     attack: ImageAttack
+    backbone: Path | None = None
+    """The transformer under `model`, if that is a probe."""
 
 
 class AttackSurrogates(Step):
