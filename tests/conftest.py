@@ -38,7 +38,7 @@ def run_job(order, out, gpus=0):
     """In this process."""
     arguments = launch.parse_arguments([*job_arguments(order, out), "--gpus", str(gpus)])
     with mock.patch.dict(os.environ):
-        launch.run(arguments, json.loads(write_order(arguments).read_bytes()))
+        launch.run(arguments, json.loads(arguments.order.read_bytes()))
 
 
 class Lab:

@@ -44,9 +44,9 @@ def versions_of(plan, folder):
     """Of the run's step, defence, attack and objective, and those of all that it reads."""
     found = {}
     for run in plan.closure([folder]):
-        found[run.rule] = getattr(run.spec, "version", 1)
+        found[run.rule] = run.spec.version
         for part in run.settings_of(Pluggable):
-            found[type(part).__name__] = getattr(part, "version", 1)
+            found[type(part).__name__] = part.version
     return " ".join(f"{name}={version}" for name, version in sorted(found.items()))
 
 
