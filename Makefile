@@ -49,7 +49,7 @@ images: $(INSTALLED)
 
 # Rewrites the JSON schema and the settings reference from the typed settings.
 reference: $(INSTALLED)
-	$(BIN)/python -m layerwise.settings.reference
+	$(BIN)/python -m layerwise.experiments.reference
 
 $(INSTALLED):
 	$(NEW_ENVIRONMENT) .venv

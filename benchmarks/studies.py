@@ -51,9 +51,9 @@ class Bench:
 
     def classifier(self, target: str = "smaat_table1") -> ClassifierRuns:
         """The target's first."""
-        if (table := getattr(self.plan.study.targets, target)) is None:
+        if (table := self.plan.study.targets.get(target)) is None:
             raise SystemExit(f"The study needs a `{target}` to take its model from.")
-        name = getattr(table, "classifier", None) or table.classifiers[0]
+        name = table.get("classifier") or table["classifiers"][0]
         return ClassifierRuns(self.plan, name, self.plan.study.text.seeds[0])
 
     def snakemake(self, *arguments: str | Path) -> None:

@@ -13,6 +13,7 @@ dependencies:
       - papermill
       - pyarrow
       - pydantic
+      - pyyaml
       - scipy
       - seaborn
       - tqdm

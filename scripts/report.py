@@ -1,8 +1,8 @@
 """Gathers the targets' pages into one HTML file."""
 
-from layerwise.experiments.summaries import Report
 from layerwise.jobs.job import Job
 from layerwise.report.html import render_report
+from layerwise.report.steps import Report
 
 
 def main(spec: Report, job: Job) -> None:

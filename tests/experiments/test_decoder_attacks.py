@@ -9,6 +9,7 @@ import pytest
 import torch
 import transformers
 from chats import CPU, KEY, Scripted, answer, local, serving
+from layerwise.experiments.summaries import SummariseProfiles, SummariseSweeps, SweptRun
 
 from layerwise.errors import UserError
 from layerwise.experiments.decoders.attack import attack_decoder
@@ -21,7 +22,6 @@ from layerwise.experiments.decoders.plan import DecoderRuns
 from layerwise.experiments.decoders.steps import JudgeSpec
 from layerwise.experiments.examples import read_examples
 from layerwise.experiments.geometry.tables import profiles, sweeps
-from layerwise.experiments.summaries import SummariseProfiles, SummariseSweeps, SweptRun
 from layerwise.jobs.job import Job
 from layerwise.models import decoder
 from layerwise.models.chat_format import asking

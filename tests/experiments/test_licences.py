@@ -2,9 +2,9 @@
 
 import pytest
 from conftest import ROOT
+from layerwise.experiments.targets import SUMMARIES
 
 from layerwise.experiments.study import StudyPlan
-from layerwise.experiments.targets import SUMMARIES
 from layerwise.settings.load import load_study
 
 

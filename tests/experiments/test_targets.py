@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 import pytest
-
 from layerwise.experiments.targets import SUMMARIES
+
 from layerwise.report.html import render_report
 from layerwise.report.summary import TIDY
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from layerwise.experiments.summaries import Row
 from scipy import stats
 
-from layerwise.experiments.summaries import Row
 from layerwise.report.claims import assess
 from layerwise.report.contrasts import trend
 from layerwise.report.intervals import Estimate, percent

@@ -4,10 +4,10 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from layerwise.experiments.summaries import Row
 from scipy import stats
 
 from layerwise.experiments.ensembles.tables.members import member_metrics
-from layerwise.experiments.summaries import Row
 from layerwise.experiments.text.tables.robustness import numbers_of
 from layerwise.experiments.text.tables.survival import Survival
 from layerwise.report import escaping

@@ -1,10 +1,10 @@
 import pytest
 from conftest import ROOT
+from layerwise.settings.reference import generated_files
 
 from layerwise.errors import UserError
 from layerwise.experiments.study import StudyPlan
 from layerwise.settings.load import load_study
-from layerwise.settings.reference import generated_files
 
 
 def plan(**config):

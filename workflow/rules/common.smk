@@ -14,7 +14,6 @@ sys.path.insert(0, str(ROOT / "src"))
 
 from layerwise.errors import UserError
 from layerwise.experiments.study import StudyPlan
-from layerwise.experiments.targets import TARGETS
 from layerwise.jobs.launch import collect_garbage_rarely
 from layerwise.settings.load import load_study
 
@@ -47,7 +46,6 @@ RESULTS = str(PLAN.results)
 if workflow.is_main_process:
     for notice in PLAN.notices:
         logger.warning(notice)
-FORMATS = {"figures": ["pdf", "png", "csv"], "tables": ["csv", "md", "tex"]}
 
 
 def run_of(wildcards):
@@ -97,8 +95,17 @@ def page_order(wildcards):
 
 
 def files_of(target):
-    folder = "tables" if "table" in target or target == "claims" else "figures"
-    return [f"{RESULTS}/{folder}/{target}.{suffix}" for suffix in FORMATS[folder]]
+    return plainly(
+        lambda _: [str(file) for file in PLAN.page(target) and PLAN.files_of(target)]
+    )
+
+
+def pages_in(*folders):
+    """Matches the targets that publish in just these folders."""
+    names = (
+        name for name in PLAN.pages if set(PLAN.kind_of(name).formats) == {*folders}
+    )
+    return "|".join(names) or "(?!)"
 
 
 @plainly
@@ -113,8 +120,8 @@ def report_order(_):
 
 
 def report_files(_):
-    pages = [file for target in PLAN.pages for file in files_of(target)]
-    return [f"{RESULTS}/report.html", *pages]
+    pages = [file for target in PLAN.pages for file in PLAN.files_of(target)]
+    return [f"{RESULTS}/report.html", *map(str, pages)]
 
 
 def downloads(*targets):

@@ -41,7 +41,7 @@ rule fetch:
     localrule: True
 
 
-for target in TARGETS:
+for target in PLAN.targets:
 
     rule:
         name:

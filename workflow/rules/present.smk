@@ -19,7 +19,7 @@ rule figure:
     benchmark:
         f"{RESULTS}/benchmarks/render/{{run}}.tsv"
     wildcard_constraints:
-        run=r"[a-z]+_fig\d+",
+        run=pages_in("figures"),
     localrule: True
     conda:
         environment("report")
@@ -46,7 +46,24 @@ use rule figure as table with:
             category="Tables",
         ),
     wildcard_constraints:
-        run=r"[a-z]+_table\d+|claims",
+        run=pages_in("tables"),
+    localrule: True
+
+
+use rule figure as figure_and_table with:
+    output:
+        folder=directory(f"{RESULTS}/runs/render/{{run}}"),
+        files=[
+            *(f"{RESULTS}/figures/{{run}}.{suffix}" for suffix in ("pdf", "csv")),
+            *(f"{RESULTS}/tables/{{run}}.{suffix}" for suffix in ("csv", "md", "tex")),
+        ],
+        shown=report(
+            f"{RESULTS}/figures/{{run}}.png",
+            caption="../captions/target.rst",
+            category="Figures",
+        ),
+    wildcard_constraints:
+        run=pages_in("figures", "tables"),
     localrule: True
 
 
@@ -70,7 +87,7 @@ use rule figure as report_page with:
         order=report_order,
 
 
-for target in TARGETS:
+for target in PLAN.targets:
 
     rule:
         name:

@@ -1,17 +1,18 @@
 """All runs of a study, from its downloads to its report."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from layerwise.errors import MissingInputError, NotRunError, UserError, require_known
+from layerwise.errors import NotRunError, UserError, require_known
+from layerwise.experiments.downloads import plan as fetch
 from layerwise.experiments.downloads.steps import CheckEnvironment
-from layerwise.experiments.fidelity import Fidelity
-from layerwise.experiments.summaries import Render, Report, SummariseClaims
-from layerwise.experiments.targets import SUMMARIES, TARGETS
+from layerwise.experiments.kinds import kinds
+from layerwise.experiments.target_names import require_usable_names
+from layerwise.experiments.target_plan import TargetPlan
 from layerwise.jobs.costs import Cost
-from layerwise.jobs.runs import Plan, Run
-from layerwise.settings.claims import Claim
+from layerwise.jobs.runs import Run
+from layerwise.report.steps import Render, Report, Section
 from layerwise.settings.study import Study
 
 ENVIRONMENT_IMPORTS = {
@@ -21,24 +22,30 @@ ENVIRONMENT_IMPORTS = {
 }
 
 
-class StudyPlan(Plan):
+class StudyPlan(TargetPlan):
     def __init__(self, study: Study, root: Path) -> None:
+        require_usable_names(study.targets, root)
         super().__init__(study, root)
-        self.fidelity = Fidelity(self)
         self.pages: dict[str, Path] = {}
-        self.summaries: dict[str, Path] = {}
-        self.missing: dict[str, MissingInputError] = {}
         self.not_run: dict[str, list[str]] = {}
         self.causes: dict[str, list[str]] = {}
-        for target, summarise in SUMMARIES.items():
-            if (settings := getattr(study.targets, target)) is not None:
-                self._plan_page(target, partial(summarise, self, self.fidelity, settings))
-        if claims := study.targets.claims:
-            self._plan_page("claims", partial(self._claims, claims))
+        self.extra_downloads = [
+            *(fetch.model(self, source) for source in study.downloads.models),
+            *(fetch.dataset(self, each.source, each.splits) for each in study.downloads.datasets),
+        ]
+        present = [name for name, given in study.targets.items() if given is not None]
+        for name in sorted(present, key=self._holds_verdicts):
+            # An empty list of claims asks for no page.
+            if study.targets[name] or not self._holds_verdicts(name):
+                self._plan_page(name)
         report = Report(
             study=study.name,
             scale=self.fidelity.scale,
-            pages=list(self.pages.values()),
+            sections=[
+                Section(target=name, page=page, holds_verdicts=self._holds_verdicts(name))
+                for name, page in self.pages.items()
+            ],
+            headings={name: kind.heading for name, kind in kinds().items() if kind.heading},
             not_run=self.notices,
         )
         self._report = self.place(self.results / "runs" / "report" / "page", report, Cost())
@@ -47,33 +54,38 @@ class StudyPlan(Plan):
             for name, imports in ENVIRONMENT_IMPORTS.items()
         }
 
-    def _plan_page(self, target: str, summary: Callable[[], Path]) -> None:
+    def _holds_verdicts(self, name: str) -> bool:
+        with suppress(UserError):
+            return self.kind_of(name).holds_verdicts
+        return False
+
+    def _plan_page(self, name: str) -> None:
         self.blocked, self.lacking = [], []
         try:
-            spec = Render(target=target, summary=summary(), not_run=self.blocked)
-            folder, self.summaries[target] = self.results / "runs" / "render" / target, spec.summary
-            self.pages[target] = self.place(folder, spec, Cost(), self.notebook(target))
+            kind, notebook = self.kind_of(name), self.notebook(name)
+            if not notebook.is_file():
+                raise UserError(f"Its notebook, {notebook}, does not exist.")
+            summary = self.summarised(kind.plan(self, self.target(name, kind.settings)))
+            scale = self.fidelity.scale and kind.scale_note.format(self.fidelity.scale)
+            spec = Render(
+                target=name,
+                notebook=notebook.stem,
+                summary=summary,
+                scale=" ".join(filter(None, [scale, *self.blocked])),
+                files=sorted({file.name for file in self.files_of(name)}),
+            )
+            self.pages[name] = self.place(
+                self.results / "runs" / "render" / name, spec, Cost(), notebook
+            )
+            self.summaries[name] = summary
         except NotRunError as error:
             self.blocked = self.blocked or [f"Not run: {error}."]
             self.lacking = self.lacking or [str(error)]
-        except MissingInputError as error:
-            self.missing[target] = error
         except UserError as error:
-            raise UserError(f"targets.{target}: {error}") from None
+            self.errors[name] = type(error)(f"targets.{name}: {error}")
+            return
         if self.blocked:
-            self.not_run[target], self.causes[target] = self.blocked, [*dict.fromkeys(self.lacking)]
-
-    def _claims(self, claims: dict[str, Claim]) -> Path:
-        for claim in claims.values():
-            require_known("target of a claim", claim.target, SUMMARIES)
-            if claim.target in self.missing:
-                raise self.missing[claim.target]
-        deciding = {claim.target for claim in claims.values()}
-        summaries = {
-            target: folder for target, folder in self.summaries.items() if target in deciding
-        }
-        spec = SummariseClaims(scale=self.fidelity.scale, claims=claims, summaries=summaries)
-        return self.add("summarise_claims", "claims", spec)
+            self.not_run[name], self.causes[name] = self.blocked, [*dict.fromkeys(self.lacking)]
 
     @property
     def notices(self) -> list[str]:
@@ -83,18 +95,32 @@ class StudyPlan(Plan):
 
     def outside_folders(self) -> list[Path]:
         """The folders of the user's own files that downloads read."""
-        files = (file for run in self.runs.values() if run.online for file in run.files)
-        return sorted({file.resolve().parent for file in files})
+        folders: set[Path] = set()
+        for run in self.runs.values():
+            # A missing file stops only the targets that read it.
+            with suppress(UserError):
+                folders |= {file.resolve().parent for file in run.files} if run.online else set()
+        return sorted(folders)
 
     def image(self, environment: str) -> Path:
         return (self.study.compute.images or self.root / "containers") / f"{environment}.sif"
 
     def notebook(self, target: str) -> Path:
-        return self.root / "notebooks" / f"{target}.ipynb"
+        kind = self.kind_of(target)
+        return self.root / "notebooks" / f"{kind.notebook or kind.name}.ipynb"
+
+    def files_of(self, target: str) -> list[Path]:
+        """What the target publishes. Each file has the same name in its page's run."""
+        return [
+            self.results / folder / f"{target}.{suffix}"
+            for folder, suffixes in self.kind_of(target).formats.items()
+            for suffix in suffixes
+        ]
 
     def page(self, target: str) -> Run:
-        if target in self.missing:
-            raise self.missing[target]
+        require_known("target", target, self.targets)
+        if target in self.errors:
+            raise self.errors[target]
         if target not in self.pages and target in self.not_run:
             raise UserError(f"{target}. {' '.join(self.not_run[target])}")
         if target not in self.pages:
@@ -105,7 +131,7 @@ class StudyPlan(Plan):
         return self.runs[self.pages[target]]
 
     def report(self) -> Run:
-        for error in self.missing.values():
+        for error in self.errors.values():
             raise error
         if not self.pages:
             raise UserError("The study has no `targets`. Add some, or start from `extends: small`.")
@@ -113,8 +139,6 @@ class StudyPlan(Plan):
 
     def needed(self, targets: Sequence[str] = ()) -> list[Run]:
         """The runs behind `targets`, or behind the whole report."""
-        for target in targets:
-            require_known("target", target, TARGETS)
         ends = [self.page(target) for target in targets] or [self.report()]
         return self.closure([run.folder for run in ends])
 
@@ -125,4 +149,5 @@ class StudyPlan(Plan):
         checks = [
             run for name, run in self.checks.items() if uses_textattack or name != "textattack"
         ]
-        return [run.folder for run in needed if run.online] + checks
+        extra = [] if targets else self.extra_downloads
+        return [run.folder for run in needed if run.online] + extra + checks

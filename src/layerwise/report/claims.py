@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from layerwise.experiments.summaries import SummariseClaims
 from layerwise.report.contrasts import difference, relative_change, seeds_in, trend
 from layerwise.report.intervals import Estimate
-from layerwise.report.summary import Summary
-from layerwise.settings.base import PROTOCOLS, Protocol
+from layerwise.settings.base import Protocol
 from layerwise.settings.claims import Claim
 
 HOLDS, FAILS, INCONCLUSIVE, NOT_RUN = "holds", "does not hold", "inconclusive", "not run"
@@ -20,14 +18,6 @@ FEWEST_SEEDS = 3
 WITHOUT_ATTACK = ("time", "train_min_per_epoch", "mean_acc", "id", "normalised_id")
 """Times, fixed test sets and clean geometry are the same under both protocols."""
 UNSOUND = ["flag_smoke_run", "flag_near_chance"]
-
-CAPTION = (
-    "Each claim states its smallest effect of interest beforehand. It holds if, in every case, the "
-    "effect reaches that size and its 95% interval excludes zero. It does not hold if, in some "
-    "case, the interval rules that size out; where the paper omits a setting that could decide "
-    "it, we say so instead. A claim about training needs three seeds. The effect shown is the "
-    "weakest case's."
-)
 
 
 class Case(NamedTuple):
@@ -76,17 +66,23 @@ def _relevant(claim: Claim, numbers: pd.DataFrame, protocol: Protocol) -> pd.Dat
     return rows.drop_duplicates(run).dropna(subset="value")
 
 
+def _seeds_along(points: pd.DataFrame) -> int:
+    """Points take the seeds in turn, or each is a mean over all of them."""
+    if "seed" in points:
+        return int(points["seed"].nunique())
+    return min(map(len, points.get("seeds", [])), default=1)
+
+
 def _cases(claim: Claim, rows: pd.DataFrame) -> Iterator[Case]:
     for (model, dataset), cell in rows.groupby(["model", "dataset"], sort=False):
         if claim.along:
             points = cell.dropna(subset=claim.along)
-            seeds = points["seed"].nunique() if "seed" in points else 1
             yield Case(
                 model,
                 dataset,
                 "",
                 trend(points[claim.along], points["value"], claim.relative),
-                seeds,
+                _seeds_along(points),
             )
             continue
         by_method = cell.set_index("method")
@@ -136,40 +132,3 @@ def assess(
             weakest,
         )
     return HOLDS, "", weakest
-
-
-def summarise(spec: SummariseClaims) -> Summary:
-    numbers = {target: Summary.load(folder).numbers for target, folder in spec.summaries.items()}
-    rows = []
-    for name, claim in spec.claims.items():
-        for protocol in PROTOCOLS:
-            verdict, reason, case = assess(claim, numbers.get(claim.target), protocol)
-            case = case or Case("", "", "", Estimate(), 0)
-            rows.append(
-                {
-                    "model": case.model,
-                    "dataset": case.dataset,
-                    "method": claim.method or "",
-                    "metric": name,
-                }
-                | {"protocol": protocol, **case.effect._asdict(), "published": math.nan}
-                | {
-                    "verdict": verdict,
-                    "reason": reason,
-                    "against": case.against,
-                    "says": claim.says,
-                }
-                | {
-                    "target": claim.target,
-                    "smallest": claim.smallest,
-                    "unit": "%" if claim.relative else "points",
-                }
-            )
-    scale = spec.scale and f"{spec.scale} Each verdict speaks of this scale only."
-    return Summary(
-        title="Which claims hold",
-        caption=CAPTION,
-        scale=scale,
-        findings=[],
-        numbers=pd.DataFrame(rows),
-    )

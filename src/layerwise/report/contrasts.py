@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+lazy from scipy.stats import linregress
 
 from layerwise.report.intervals import Estimate, across_seeds, paired_points
 
@@ -50,11 +51,8 @@ def trend(x: ArrayLike, y: ArrayLike, relative: bool) -> Estimate:
     xs, ys = np.asarray(x, float), np.asarray(y, float)
     if len(xs) < 3 or np.ptp(xs) == 0:
         return Estimate()
-    centred = xs - xs.mean()
-    slope = centred @ ys / (centred @ centred)
-    residuals = ys - ys.mean() - slope * centred
-    reach = stdtrit(len(xs) - 2, 0.975) * math.sqrt(
-        residuals @ residuals / (len(xs) - 2) / (centred @ centred)
-    )
+    line = linregress(xs, ys)
+    # A level line has no correlation, from which scipy derives the error.
+    slope, reach = line.slope, stdtrit(len(xs) - 2, 0.975) * (line.stderr if np.ptp(ys) else 0)
     span = np.ptp(xs) * (100 / ys.mean() if relative else 1)
     return Estimate(slope * span, (slope - reach) * span, (slope + reach) * span, len(xs))

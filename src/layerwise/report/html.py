@@ -7,24 +7,16 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from layerwise.experiments.summaries import Report
+from layerwise.report.page import SHOWN_TABLE
+from layerwise.report.steps import Report, Section
 from layerwise.report.summary import Summary
 
-PAPERS = {"smaat": "SMAAT", "lotos": "LOTOS"}
 
-
-def heading_of(target: str) -> str:
-    paper, _, item = target.partition("_")
-    item = item.replace("fig", "Figure ").replace("table", "Table ")
-    return f"{PAPERS[paper]} {item}" if item else target.capitalize()
-
-
-def _section(folder: Path) -> dict[str, Any]:
-    image, table = (folder / f"{folder.name}.{suffix}" for suffix in ("png", "json"))
+def _contents(section: Section) -> dict[str, Any]:
+    image, table = section.page / f"{section.target}.png", section.page / SHOWN_TABLE
     return {
-        "target": folder.name,
-        "heading": heading_of(folder.name),
-        "summary": Summary.load(folder),
+        "target": section.target,
+        "summary": Summary.load(section.page),
         "image": b64encode(image.read_bytes()).decode() if image.exists() else None,
         "table": json.loads(table.read_bytes()) if table.exists() else None,
     }
@@ -35,12 +27,10 @@ def render_report(spec: Report) -> str:
     template = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True
     ).from_string(source)
-    sections = {folder.name: _section(folder) for folder in spec.pages}
-    claims = sections.pop("claims", None)
     return template.render(
         report=spec,
-        claims=claims,
-        sections=list(sections.values()),
-        shown=set(sections),
-        heading_of=heading_of,
+        verdicts=[_contents(each) for each in spec.sections if each.holds_verdicts],
+        sections=[_contents(each) for each in spec.sections if not each.holds_verdicts],
+        shown={each.target for each in spec.sections},
+        heading_of=lambda target: spec.headings.get(target, target),
     )

@@ -11,6 +11,9 @@ from layerwise.report.escaping import csv_text
 from layerwise.report.summary import FOR_PAIRING, TIDY, Summary
 from layerwise.report.tables import as_latex, as_markdown
 
+SHOWN_TABLE = "table.json"
+"""The table as people read it, for the report."""
+
 
 class Page:
     def __init__(self, summary: str, out: str) -> None:
@@ -45,7 +48,7 @@ class Page:
         notes = [note for note in (summary.caption, summary.scale) if note]
         self._write(".md", as_markdown(table, summary.title, notes))
         self._write(".tex", as_latex(table, summary.title, notes))
-        self._write(".json", table.to_json(orient="split", index=False))
+        table.to_json(self.out.with_name(SHOWN_TABLE), orient="split", index=False)
         self._finish(self.numbers[[*TIDY, *further]])
 
     def _finish(self, numbers: pd.DataFrame) -> None:

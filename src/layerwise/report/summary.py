@@ -8,9 +8,9 @@ from typing import Self
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from layerwise.experiments.summaries import Row
 from layerwise.jobs.records import notes_of
 from layerwise.report.intervals import Estimate, over_seeds
+from layerwise.report.steps import Row
 
 TIDY = [
     "model",
@@ -41,8 +41,9 @@ class Summary(BaseModel):
 
     title: str
     caption: str
-    scale: str
-    findings: list[str]
+    scale: str = ""
+    """Filled in when the page is drawn, so that studies share summaries."""
+    findings: list[str] = []
     examples: list[Example] = []
     numbers: pd.DataFrame = Field(exclude=True, default_factory=pd.DataFrame)
 
@@ -74,17 +75,10 @@ def tidy(
     return pd.DataFrame(rows)
 
 
-def labelled(numbers: pd.DataFrame, row: Row, published: list[dict[str, str]]) -> pd.DataFrame:
-    """Names the numbers. The paper's values go beside its own model, data and protocol only."""
-    theirs = {
-        entry["metric"]: float(entry["value"])
-        for entry in published
-        if row.papers_own
-        and entry["method"] == row.method
-        and entry["model"] in (row.model, "unstated")
-        and entry["dataset"] in (row.dataset, "unstated")
-    }
-    values = numbers["metric"].map(theirs).astype(float).where(numbers["protocol"] == "published")
+def labelled(numbers: pd.DataFrame, row: Row) -> pd.DataFrame:
+    """Names the numbers. The paper's values go beside those of the authors' protocol only."""
+    from_paper = numbers["metric"].map(row.from_paper).astype(float)
+    values = from_paper.where(numbers["protocol"] == "published")
     named = numbers.assign(
         model=row.model, dataset=row.dataset, method=row.method, published=values
     )

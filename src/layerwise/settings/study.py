@@ -1,14 +1,14 @@
 """A whole study."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from layerwise.settings.base import Settings
 from layerwise.settings.decoders import DecoderStudy
 from layerwise.settings.ensembles import EnsembleStudy
-from layerwise.settings.targets import Targets
+from layerwise.settings.sources import DataSource, ModelSource
 from layerwise.settings.text import Geometry, TextStudy
 
 Check = Literal["driver", "card memory", "disk", "locks", "slurm"]
@@ -37,6 +37,18 @@ class Compute(Settings):
     """The second engine's Python, without conda. By default the one from `make textattack`."""
 
 
+class DatasetSplits(Settings):
+    source: DataSource
+    splits: list[str] = Field(min_length=1)
+
+
+class Downloads(Settings):
+    """What `fetch` gets besides the targets' needs. `audit` and `harden` name their inputs here."""
+
+    models: list[ModelSource] = []
+    datasets: list[DatasetSplits] = []
+
+
 class Study(Settings):
     """The top level of a study file."""
 
@@ -55,4 +67,6 @@ class Study(Settings):
     text: TextStudy = TextStudy()
     ensembles: EnsembleStudy = EnsembleStudy()
     decoders: DecoderStudy = DecoderStudy()
-    targets: Targets = Targets()
+    downloads: Downloads = Downloads()
+    targets: dict[str, Any] = {}
+    """Each is validated when it is planned, so that a mistake in one stops no other."""

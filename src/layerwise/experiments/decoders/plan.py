@@ -3,18 +3,16 @@
 import math
 import os
 from collections.abc import Sequence
-from itertools import cycle, product
 from pathlib import Path
 
 from layerwise.errors import NotRunError, require_known, required
 from layerwise.experiments.decoders import steps as specs
 from layerwise.experiments.downloads import plan as fetch
-from layerwise.experiments.summaries import Profile, SweptRun
+from layerwise.experiments.geometry.plan import Profile
 from layerwise.experiments.text.plan import measured_geometry
 from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan
 from layerwise.settings.decoders import Chat, ChatModel, Endpoint, LatentTraining, PromptLayout
-from layerwise.settings.targets import DecoderSweep
 
 USUAL_GIB = 12.6
 """A 7B model in half precision."""
@@ -203,32 +201,3 @@ class DecoderRuns:
             geometry=spec.geometry,
             projection=self.plan.add("project_prompts", self.about, spec, self._cost(0.3)),
         )
-
-
-def decoder_sweep(plan: Plan, sweep: DecoderSweep) -> list[SweptRun]:
-    rows: list[SweptRun] = []
-    for attack in sweep.attacks:
-        with plan.unless_blocked(f"{sweep.model} under {attack}"):
-            runs = DecoderRuns(plan, sweep.model)
-            decoders: dict[tuple[int | None, str, int], specs.LocalDecoder] = {
-                (None, "Standard", 0): runs.undefended
-            }
-            for (layer, radius), seed in zip(
-                product(sweep.layers, sweep.radii), cycle(plan.study.text.seeds)
-            ):
-                training = runs.study.training.model_copy(update={"layer": layer, "radius": radius})
-                decoders[layer, f"radius {radius:g}", seed] = runs.trained(training, seed)
-            rows += [
-                SweptRun(
-                    model=sweep.model,
-                    dataset="requests",
-                    method=name,
-                    layer=trained_at,
-                    attack=attack,
-                    seed=trained_with,
-                    runs=runs.attacked(decoder, attack),
-                    grades=runs.graded(decoder),
-                )
-                for (trained_at, name, trained_with), decoder in decoders.items()
-            ]
-    return rows

@@ -105,6 +105,9 @@ class EnsembleRuns:
         named = (key for key, each in self.study.methods.items() if each == method)
         return self.plan.name_model(folder, self.name, name or next(named, kind), f"seed {seed}")
 
+    def each_seed(self, method: EnsembleMethod, name: str) -> list[Path]:
+        return [self.trained(method, seed, name) for seed in dict.fromkeys(self.study.seeds)]
+
     def timed(self, methods: list[str], steps: int) -> Path:
         runs = {name: self.training(self.method(name), 0) for name in methods}
         spec = specs.TimeEnsembles(runs=runs, steps=steps)

@@ -2,16 +2,24 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from layerwise.errors import require_known
 from layerwise.experiments.downloads import plan as fetch
 from layerwise.experiments.ensembles import steps as specs
 from layerwise.experiments.ensembles.plan import EnsembleRuns, image_attack, prepared_images
-from layerwise.experiments.summaries import Profile
 from layerwise.experiments.text.plan import measured_geometry
 from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan
+from layerwise.report.steps import Row
 from layerwise.settings.ensembles import EnsembleMethod
+
+
+class Profile(Row):
+    family: Literal["encoders", "images", "decoders"] = "encoders"
+    attack: str
+    geometry: Path
+    projection: Path
 
 
 def image_profile(plan: Plan, name: str, attack_name: str, points: int) -> Profile:

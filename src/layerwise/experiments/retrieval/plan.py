@@ -1,4 +1,4 @@
-"""Runs on retrievers, and the summary behind their table."""
+"""Runs on retrievers."""
 
 import math
 from dataclasses import replace
@@ -7,15 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from layerwise.experiments.downloads import plan as fetch
-from layerwise.experiments.fidelity import Fidelity
 from layerwise.experiments.retrieval import steps as specs
-from layerwise.experiments.summaries import PoisonedRetriever, SummariseRetrieval
 from layerwise.jobs.costs import Cost
 from layerwise.jobs.runs import Plan
+from layerwise.report.steps import Row
 from layerwise.settings.retrieval import Questions, Retrievers, Scoring
 
 
-def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
+class PoisonedRetriever(Row):
+    """One seed's."""
+
+    trained: Path
+    ranking: Path
+    poisoned: dict[int, Path]
+
+
+def retriever_runs(plan: Plan, target: Retrievers) -> tuple[Path, list[PoisonedRetriever]]:
+    """The prepared questions, and a row for each method and seed."""
     corpus = fetch.dataset(plan, target.corpus, ["corpus"])
     prepared = specs.PrepareQuestions(
         corpus=corpus,
@@ -99,8 +107,6 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
                 model=target.model,
                 dataset=target.dataset,
                 method=method,
-                papers_own=target == paper.paper.targets.smaat_table4
-                and not plan.study.data_mirror,
                 trained=model,
                 ranking=plan.add(
                     "search_corpus",
@@ -112,11 +118,4 @@ def retrieval_table(plan: Plan, paper: Fidelity, target: Retrievers) -> Path:
             )
         )
         standards.setdefault(seed, rows[-1])
-    spec = SummariseRetrieval(
-        scale=paper.scale,
-        published=paper.published("smaat", "4"),
-        questions=questions,
-        depths=target.depths,
-        rows=rows,
-    )
-    return plan.add("summarise_retrieval", "retrieval", spec)
+    return questions, rows

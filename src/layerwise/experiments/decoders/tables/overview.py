@@ -1,9 +1,16 @@
 """A decoder's geometry beside the effect of training at each layer."""
 
-import pandas as pd
+from pathlib import Path
 
-from layerwise.experiments.summaries import SummariseOverview
-from layerwise.report.summary import Summary
+lazy import pandas as pd
+
+from layerwise.experiments.decoders.plan import DecoderRuns
+from layerwise.experiments.geometry.tables import profiles
+from layerwise.experiments.geometry.tables.layer_sweeps import DecoderSweep, plan_decoders
+from layerwise.experiments.kinds import FIGURE, Kind
+from layerwise.experiments.target_plan import TargetPlan
+from layerwise.settings.base import Settings
+lazy from layerwise.report.summary import Summary
 
 CAPTION = (
     "Markers are means over the runs at a layer, bars span their 95% intervals, and dashed lines "
@@ -12,7 +19,19 @@ CAPTION = (
 )
 
 
-def summarise(spec: SummariseOverview) -> Summary:
+class Spec(Settings):
+    sweep: Path
+    profile: Path
+
+
+def plan_figure(plan: TargetPlan, target: DecoderSweep) -> Spec:
+    attack = target.attacks[0]
+    sweep = plan_decoders(plan, target.model_copy(update={"attacks": [attack]}))
+    profile = profiles.Spec(rows=[DecoderRuns(plan, target.model).profile(attack)])
+    return Spec(sweep=plan.summarised(sweep), profile=plan.summarised(profile))
+
+
+def summarise(spec: Spec) -> Summary:
     sweep, profile = (Summary.load(each).numbers for each in (spec.sweep, spec.profile))
     trained = sweep[sweep["metric"].isin(["robustness", "generalisation"])].dropna(subset="layer")
     shown = profile[
@@ -28,7 +47,8 @@ def summarise(spec: SummariseOverview) -> Summary:
     return Summary(
         title=f"The attacked layer and its geometry: {numbers['model'].iloc[0]}",
         caption=CAPTION,
-        scale=spec.scale,
-        findings=[],
         numbers=numbers.astype({"layer": int}),
     )
+
+
+KINDS = [Kind("smaat_fig1", FIGURE, DecoderSweep, plan_figure, "SMAAT Figure 1")]

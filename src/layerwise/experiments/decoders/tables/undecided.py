@@ -1,6 +1,6 @@
 """Attempts on a decoder for which there is no verdict."""
 
-import pandas as pd
+lazy import pandas as pd
 
 
 def undecided(records: pd.DataFrame) -> pd.Series:

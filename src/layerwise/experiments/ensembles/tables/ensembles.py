@@ -2,15 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
 
-import pandas as pd
+lazy import pandas as pd
 
-from layerwise.experiments.examples import read_examples
-from layerwise.experiments.summaries import AttackedEnsemble, SummariseEnsembles
+from layerwise.experiments.ensembles.plan import EnsembleRuns
+from layerwise.experiments.kinds import TABLE, Kind, Names
+from layerwise.experiments.target_plan import TargetPlan
 from layerwise.experiments.text.tables.masking import COMMON, flag
-from layerwise.report.intervals import Estimate, paired_points, percent, wilson
-from layerwise.report.summary import Summary, labelled, tidy
+from layerwise.report.steps import Row
 from layerwise.settings.attacks import ImageAttack
+from layerwise.settings.base import Settings
+from layerwise.settings.ensembles import EnsembleMethod
+lazy from layerwise.experiments.examples import read_examples
+lazy from layerwise.report.intervals import (
+    Estimate,
+    paired_points,
+    percent,
+    wilson,
+)
+lazy from layerwise.report.summary import Summary, labelled, tidy
 
 CAPTION = (
     "Percentages, with 95% intervals over images and seeds. Black-box images come from the members "
@@ -18,6 +31,47 @@ CAPTION = (
     "right and that survive the authors' attack. Audited: the share of all images that survive "
     "every surrogate and white-box attacks on the whole ensemble, within a true ball."
 )
+
+
+class EnsembleTable(Settings):
+    """Accuracy of whole ensembles, clean and under black-box and white-box attacks."""
+
+    setups: Names
+    methods: Names
+    attacks: Names
+    """The first of each protocol gives `robust_acc`."""
+
+
+class AttackedEnsemble(Row):
+    accuracy_floor: float
+    attacks: dict[str, list[Path]]
+    """For each attack, a run for each seed."""
+
+
+class Spec(Settings):
+    title: str
+    attacks: dict[str, ImageAttack]
+    rows: list[AttackedEnsemble]
+
+
+def plan_row(
+    runs: EnsembleRuns, row: Row, method: EnsembleMethod, attacks: list[str]
+) -> AttackedEnsemble:
+    ensembles = runs.each_seed(method, row.method)
+    attacked = {name: [runs.attacked(each, name) for each in ensembles] for name in attacks}
+    return AttackedEnsemble(
+        **vars(row), accuracy_floor=runs.dataset.accuracy_floor, attacks=attacked
+    )
+
+
+def plan_table(title: str, slide: str, plan: TargetPlan, target: EnsembleTable) -> Spec:
+    rows = []
+    for setup, method in product(target.setups, target.methods):
+        runs = EnsembleRuns(plan, setup)
+        row = plan.fidelity.ensemble_row(setup, method, ("lotos", slide))
+        rows.append(plan_row(runs, row, runs.method(method), target.attacks))
+    attacks = {name: plan.study.ensembles.attacks[name] for name in target.attacks}
+    return Spec(title=title, attacks=attacks, rows=rows)
 
 
 def slug(attack: str) -> str:
@@ -99,10 +153,24 @@ def _findings(numbers: pd.DataFrame) -> Iterator[str]:
         yield f"{model} on {dataset}. {' '.join(sentences)}"
 
 
-def summarise(spec: SummariseEnsembles) -> Summary:
-    tables = [labelled(numbers_of(row, spec.attacks), row, spec.published) for row in spec.rows]
+def summarise(spec: Spec) -> Summary:
+    tables = [labelled(numbers_of(row, spec.attacks), row) for row in spec.rows]
     numbers = pd.concat(tables, ignore_index=True)
     findings = list(_findings(numbers))
-    return Summary(
-        title=spec.title, caption=CAPTION, scale=spec.scale, findings=findings, numbers=numbers
+    return Summary(title=spec.title, caption=CAPTION, findings=findings, numbers=numbers)
+
+
+KINDS = [
+    Kind(
+        f"lotos_table{number}",
+        TABLE,
+        EnsembleTable,
+        partial(plan_table, title, slide),
+        f"LOTOS Table {number}",
     )
+    for number, title, slide in [
+        (1, "Ensembles under attack", "ensembles"),
+        (2, "LOTOS with TRS", "trs"),
+        (3, "LOTOS with TRS and DVERGE", "prior_methods"),
+    ]
+]

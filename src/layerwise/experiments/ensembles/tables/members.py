@@ -1,11 +1,11 @@
 """Transfer rate and members' accuracy, from the records of one ensemble, epoch and attack."""
 
-import numpy as np
-import pandas as pd
+lazy import numpy as np
+lazy import pandas as pd
 
 from layerwise.experiments.text.tables.masking import COMMON, flag
-from layerwise.report.intervals import Estimate, paired_points, percent, wilson
 from layerwise.settings.base import Protocol
+lazy from layerwise.report.intervals import Estimate, paired_points, percent, wilson
 
 
 def _mean_rate(hits: np.ndarray, eligible: np.ndarray) -> Estimate:

@@ -2,17 +2,30 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Self
 
-import pandas as pd
+from pydantic import (
+    model_validator,
+)
+lazy import pandas as pd
 
+from layerwise.experiments.ensembles.plan import EnsembleRuns
+from layerwise.experiments.ensembles.tables.ensembles import AttackedEnsemble
 from layerwise.experiments.ensembles.tables.members import member_metrics
-from layerwise.experiments.examples import read_examples
-from layerwise.experiments.summaries import AttackedEnsemble, SummariseEnsembles
+from layerwise.experiments.kinds import FIGURE, Kind, Names, each_once
+from layerwise.experiments.target_plan import TargetPlan
 from layerwise.experiments.text.tables.masking import flag
-from layerwise.report.intervals import Estimate
-from layerwise.report.summary import Summary, labelled, tidy
+from layerwise.report.steps import Row
 from layerwise.settings.attacks import ImageAttack
+from layerwise.settings.base import Settings
+from layerwise.settings.ensembles import EnsembleMethod
+lazy from layerwise.experiments.examples import read_examples
+lazy from layerwise.report.intervals import (
+    Estimate,
+)
+lazy from layerwise.report.summary import Summary, labelled, tidy
 
 CAPTION = (
     "The transfer rate is the share of images that, having fooled the attacked member, also fool "
@@ -23,7 +36,71 @@ CAPTION = (
 )
 
 
-def numbers_of(row: AttackedEnsemble, attacks: dict[str, ImageAttack]) -> pd.DataFrame:
+class TransferFigure(Settings):
+    """Transfer between the members of an ensemble."""
+
+    setup: str
+    methods: Names
+    attacks: list[str] = []
+    """Run on every snapshot."""
+    final_attacks: list[str] = []
+    """Run on the last epoch only."""
+
+    @model_validator(mode="after")
+    def _has_an_attack(self) -> Self:
+        if not each_once(self.attacks + self.final_attacks):
+            raise ValueError("Name at least one attack.")
+        return self
+
+
+class AttackedMembers(AttackedEnsemble):
+    clip: float | None
+    k: int | None
+
+
+class Spec(Settings):
+    title: str
+    attacks: dict[str, ImageAttack]
+    rows: list[AttackedMembers]
+
+
+def plan_row(
+    runs: EnsembleRuns,
+    row: Row,
+    method: EnsembleMethod,
+    attacks: list[str],
+    on_snapshots: Sequence[str] = (),
+) -> AttackedMembers:
+    ensembles = runs.each_seed(method, row.method)
+    return AttackedMembers(
+        **vars(row),
+        accuracy_floor=runs.dataset.accuracy_floor,
+        attacks={
+            name: [runs.members_attacked(each, name, name in on_snapshots) for each in ensembles]
+            for name in attacks
+        },
+        clip=method.clip,
+        k=method.lotos.k if method.lotos else None,
+    )
+
+
+def plan_figure(title: str, plan: TargetPlan, target: TransferFigure) -> Spec:
+    runs, attacks, rows = (
+        EnsembleRuns(plan, target.setup),
+        target.attacks + target.final_attacks,
+        [],
+    )
+    for method in target.methods:
+        row = plan.fidelity.ensemble_row(target.setup, method)
+        rows.append(plan_row(runs, row, runs.method(method), attacks, target.attacks))
+    return Spec(
+        title=f"{title}: {runs.setup.model} on {runs.setup.dataset}",
+        attacks={name: runs.study.attacks[name] for name in attacks},
+        rows=rows,
+    )
+
+
+def numbers_of(row: AttackedMembers, attacks: dict[str, ImageAttack]) -> pd.DataFrame:
     tables = []
     for name, attack in attacks.items():
         by_epoch: dict[int, list[dict[str, Estimate]]] = defaultdict(list)
@@ -35,9 +112,8 @@ def numbers_of(row: AttackedEnsemble, attacks: dict[str, ImageAttack]) -> pd.Dat
                 by_epoch[epoch].append(metrics | {"flag_smoke_run": smoke})
         where = {"attack": name, "protocol": attack.protocol}
         tables += [tidy(seeds).assign(**where, epoch=epoch) for epoch, seeds in by_epoch.items()]
-    lotos = row.losses.lotos
-    swept = {"clip": row.losses.clip or math.nan, "k": lotos.k if lotos else math.nan}
-    return labelled(pd.concat(tables, ignore_index=True).assign(**swept), row, [])
+    swept = {"clip": row.clip or math.nan, "k": row.k or math.nan}
+    return labelled(pd.concat(tables, ignore_index=True).assign(**swept), row)
 
 
 def _findings(numbers: pd.DataFrame) -> Iterator[str]:
@@ -73,12 +149,28 @@ def _findings(numbers: pd.DataFrame) -> Iterator[str]:
         yield f"Below the accuracy floor, and so evidence for nothing: {', '.join(smoke)}."
 
 
-def summarise(spec: SummariseEnsembles) -> Summary:
+def summarise(spec: Spec) -> Summary:
     numbers = pd.concat([numbers_of(row, spec.attacks) for row in spec.rows], ignore_index=True)
     return Summary(
         title=spec.title,
         caption=CAPTION,
-        scale=spec.scale,
         findings=list(_findings(numbers)),
         numbers=numbers,
     )
+
+
+KINDS = [
+    Kind(
+        f"lotos_fig{number}",
+        FIGURE,
+        TransferFigure,
+        partial(plan_figure, title),
+        f"LOTOS Figure {number}",
+    )
+    for number, title in [
+        (1, "The clipping bound and transfer"),
+        (3, "Transfer between members"),
+        (4, "Transfer between architectures"),
+        (5, "Singular vectors in the penalty"),
+    ]
+]

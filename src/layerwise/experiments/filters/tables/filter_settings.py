@@ -1,14 +1,48 @@
 """The settings that the safety filters were trained with, read from their records."""
 
-import pandas as pd
+from pathlib import Path
 
-from layerwise.experiments.summaries import SummariseFilterSettings
+lazy import pandas as pd
+
+from layerwise.experiments.filters.tables import filters
+from layerwise.experiments.kinds import TABLE, Kind
+from layerwise.experiments.target_plan import TargetPlan
 from layerwise.jobs.records import read_record
-from layerwise.report.intervals import Estimate
-from layerwise.report.summary import Summary, labelled, tidy
+from layerwise.report.steps import Row
+from layerwise.settings.base import Settings
+lazy from layerwise.report.intervals import (
+    Estimate,
+)
+lazy from layerwise.report.summary import Summary, labelled, tidy
 
 
-def summarise(spec: SummariseFilterSettings) -> Summary:
+class FilterSettings(Settings):
+    """The learning rates and radii that a table's filters were trained with."""
+
+    filter_table: str = "smaat_table3"
+
+
+class TrainedFilter(Row):
+    trained: Path
+
+
+class Spec(Settings):
+    rows: list[TrainedFilter]
+
+
+def plan_table(plan: TargetPlan, target: FilterSettings) -> Spec:
+    rows = filters.plan_table(plan, plan.target(target.filter_table, filters.FilterTable)).rows
+    return Spec(
+        rows=[
+            TrainedFilter(
+                model=row.model, dataset=row.dataset, method=row.method, trained=row.trained[0]
+            )
+            for row in rows
+        ]
+    )
+
+
+def summarise(spec: Spec) -> Summary:
     tables = []
     for row in spec.rows:
         settings = read_record(row.trained)["settings"]
@@ -21,12 +55,13 @@ def summarise(spec: SummariseFilterSettings) -> Summary:
         ]
         if names:
             metrics = {name: Estimate(used[name], n=1) for name in names}
-            tables.append(labelled(tidy([metrics]).assign(protocol="published"), row, []))
+            tables.append(labelled(tidy([metrics]).assign(protocol="published"), row))
     return Summary(
         title="Settings of the safety filters",
         caption="What each filter was really trained with. FreeLB++ has no ball, so its radius is "
         "the length of one ascent step.",
-        scale=spec.scale,
-        findings=[],
         numbers=pd.concat(tables),
     )
+
+
+KINDS = [Kind("smaat_table6", TABLE, FilterSettings, plan_table, "SMAAT Table 6")]

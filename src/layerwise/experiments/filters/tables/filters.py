@@ -1,18 +1,31 @@
 """Safety filters: accuracy on both classes, and the flagged texts that stay flagged."""
 
-from itertools import groupby
+from itertools import product
+from pathlib import Path
 
-import pandas as pd
+lazy import pandas as pd
 
-from layerwise.data.prepare.labels import is_near_chance
-from layerwise.experiments.examples import read_examples
-from layerwise.experiments.summaries import AttackedFilter, SummariseFilters
+from layerwise.errors import UserError
+from layerwise.experiments.kinds import TABLE, Kind, Names
+from layerwise.experiments.target_plan import TargetPlan
+from layerwise.experiments.text.tables.classifiers import (
+    AttackedClassifier,
+    attacks_on,
+    comparisons,
+    numbers_of,
+    survivals,
+    trained_seeds,
+)
 from layerwise.experiments.text.tables.masking import flag
-from layerwise.experiments.text.tables.robustness import comparison, survivals
 from layerwise.experiments.text.tables.survival import Survival
-from layerwise.report.intervals import percent
-from layerwise.report.summary import Summary, labelled, tidy, training_minutes
-from layerwise.settings.base import PROTOCOLS
+from layerwise.settings.base import Settings
+lazy from layerwise.data.prepare.labels import is_near_chance
+lazy from layerwise.experiments.examples import read_examples
+lazy from layerwise.report.intervals import (
+    Estimate,
+    percent,
+)
+lazy from layerwise.report.summary import Summary, labelled, training_minutes
 
 CAPTION = (
     "Percentages with 95% intervals. Clean accuracy covers both classes. Accuracy under attack is "
@@ -22,37 +35,61 @@ CAPTION = (
 )
 
 
-def _numbers(row: AttackedFilter, seeds: list[Survival]) -> pd.DataFrame:
-    tables = []
-    for protocol in PROTOCOLS:
-        metrics = []
-        for seed, evaluation, trained in zip(seeds, row.evaluations, row.trained, strict=True):
-            test = read_examples([evaluation]).query("split == 'test'")
-            attacked = seed.metrics(protocol)
-            both_classes = {
-                "clean_acc": percent(test["clean_correct"]),
-                "flagged_recall": attacked["clean_acc"],
-                "flag_near_chance": flag(is_near_chance(test), len(test)),
-                "train_min": training_minutes(trained),
-            }
-            metrics.append(attacked | both_classes)
-        tables.append(
-            tidy(metrics, [{"aua_mean": seed.on_average(protocol)} for seed in seeds]).assign(
-                protocol=protocol
+class FilterTable(Settings):
+    """Safety filters: accuracy on both classes, and flagged texts that stay flagged."""
+
+    classifiers: Names
+    methods: Names
+    attack: str = "gcg"
+
+
+class AttackedFilter(AttackedClassifier):
+    trained: list[Path]
+    """One for each seed."""
+
+
+class Spec(Settings):
+    rows: list[AttackedFilter]
+
+
+def plan_table(plan: TargetPlan, target: FilterTable) -> Spec:
+    rows = []
+    for name, method in product(target.classifiers, target.methods):
+        models = trained_seeds(plan, name, method)
+        if not next(iter(models.values())).dataset.flagged:
+            raise UserError(f"The data set of '{name}' must name its `flagged` class.")
+        rows.append(
+            AttackedFilter(
+                **vars(plan.fidelity.classifier_row(name, method, ("smaat", "3"))),
+                attacks=attacks_on(models, [target.attack]),
+                trained=list(models),
+                evaluations=[runs.evaluated(model, None) for model, runs in models.items()],
             )
         )
-    return pd.concat(tables)
+    return Spec(rows=rows)
 
 
-def summarise(spec: SummariseFilters) -> Summary:
-    measured = [(row, survivals(row)) for row in spec.rows]
-    groups = groupby(measured, key=lambda each: (each[0].model, each[0].dataset))
+def _both_classes(seed: Survival, evaluation: Path, trained: Path) -> dict[str, Estimate]:
+    test = read_examples([evaluation]).query("split == 'test'")
+    return {
+        "clean_acc": percent(test["clean_correct"]),
+        "flagged_recall": percent(seed.clean["clean_correct"]),
+        "flag_near_chance": flag(is_near_chance(test), len(test)),
+        "train_min": training_minutes(trained),
+    }
+
+
+def summarise(spec: Spec) -> Summary:
+    measured, tables = [(row, survivals(row)) for row in spec.rows], []
+    for row, seeds in measured:
+        further = list(map(_both_classes, seeds, row.evaluations, row.trained, strict=True))
+        tables.append(labelled(numbers_of(seeds, further), row))
     return Summary(
         title="Safety filters under a suffix attack",
         caption=CAPTION,
-        scale=spec.scale,
-        findings=[comparison(list(group), "flagged texts") for _, group in groups],
-        numbers=pd.concat(
-            labelled(_numbers(row, seeds), row, spec.published) for row, seeds in measured
-        ),
+        findings=comparisons(measured, "flagged texts"),
+        numbers=pd.concat(tables),
     )
+
+
+KINDS = [Kind("smaat_table3", TABLE, FilterTable, plan_table, "SMAAT Table 3")]

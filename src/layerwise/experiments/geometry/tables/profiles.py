@@ -1,13 +1,25 @@
 """Intrinsic dimension and projection error by layer."""
 
-import pandas as pd
+from pydantic import (
+    Field,
+)
+lazy import pandas as pd
 
+from layerwise.experiments.decoders.plan import DecoderRuns
 from layerwise.experiments.decoders.tables.undecided import undecided
-from layerwise.experiments.examples import read_examples
-from layerwise.experiments.summaries import Profile, SummariseProfiles
+from layerwise.experiments.geometry.plan import Profile, image_profile
+from layerwise.experiments.kinds import FIGURE, Kind
+from layerwise.experiments.target_plan import TargetPlan
+from layerwise.experiments.text.plan import ClassifierRuns
 from layerwise.jobs.records import notes_of
-from layerwise.report.intervals import Estimate, mean, percent
-from layerwise.report.summary import Summary, labelled
+from layerwise.settings.base import Settings
+lazy from layerwise.experiments.examples import read_examples
+lazy from layerwise.report.intervals import (
+    Estimate,
+    mean,
+    percent,
+)
+lazy from layerwise.report.summary import Summary, labelled
 
 CAPTION = (
     "From the left: the TwoNN intrinsic dimension (ID) of the training examples over the layer's "
@@ -16,6 +28,48 @@ CAPTION = (
     "ones. Bands are 95% intervals. A layer at which all examples coincide, such as the first "
     "token's embedding, has no value."
 )
+
+
+class LayerProfiles(Settings):
+    """Intrinsic dimension and projection error by layer."""
+
+    classifiers: list[str] = []
+    attack: str = "textfooler"
+    """The word attack whose examples are projected."""
+    image_models: list[str] = []
+    """Keys of `ensembles.transformers` or `ensembles.setups`."""
+    decoders: list[str] = []
+    decoder_attack: str = "gcg"
+    image_attack: str = "Linf 8/255"
+    image_points: int = Field(default=5000, ge=20)
+    """Training images in each estimate; a convolution's output is far wider than a text vector."""
+
+
+class Spec(Settings):
+    rows: list[Profile]
+
+
+def plan_figure(plan: TargetPlan, target: LayerProfiles) -> Spec:
+    rows = []
+    for name in target.classifiers:
+        runs = ClassifierRuns(plan, name, plan.study.text.seeds[0])
+        rows.append(
+            Profile(
+                **vars(plan.fidelity.classifier_row(name, "Standard")),
+                attack=target.attack,
+                geometry=runs.geometry(),
+                projection=runs.projection(target.attack),
+            )
+        )
+    rows += [
+        image_profile(plan, name, target.image_attack, target.image_points)
+        for name in target.image_models
+    ]
+    for name in target.decoders:
+        with plan.unless_blocked(f"the panel of {name}"):
+            rows.append(DecoderRuns(plan, name).profile(target.decoder_attack))
+    plan.require_any(rows, "model")
+    return Spec(rows=rows)
 
 
 def numbers_of(row: Profile) -> pd.DataFrame:
@@ -37,7 +91,7 @@ def numbers_of(row: Profile) -> pd.DataFrame:
         add(layer, "off_manifold_share", kind, percent(examples["off_manifold"]))
     numbers = pd.DataFrame(rows)
     chosen = numbers["layer"] == notes_of(row.geometry)["chosen_layer"]
-    return labelled(numbers.assign(family=row.family, attack=row.attack, chosen=chosen), row, [])
+    return labelled(numbers.assign(family=row.family, attack=row.attack, chosen=chosen), row)
 
 
 def _finding(row: Profile, numbers: pd.DataFrame) -> str:
@@ -61,12 +115,14 @@ def _finding(row: Profile, numbers: pd.DataFrame) -> str:
     return finding
 
 
-def summarise(spec: SummariseProfiles) -> Summary:
+def summarise(spec: Spec) -> Summary:
     tables = [numbers_of(row) for row in spec.rows]
     return Summary(
         title="Intrinsic dimension and projection error by layer",
         caption=CAPTION,
-        scale=spec.scale,
         findings=[_finding(*each) for each in zip(spec.rows, tables, strict=True)],
         numbers=pd.concat(tables),
     )
+
+
+KINDS = [Kind("smaat_fig4", FIGURE, LayerProfiles, plan_figure, "SMAAT Figure 4")]

@@ -1,15 +1,21 @@
 """Recall of retrievers, and how often poison passages stay out of their results."""
 
 from itertools import groupby, product
+from pathlib import Path
 
-import numpy as np
-import pandas as pd
+lazy import numpy as np
+lazy import pandas as pd
 
-from layerwise.experiments.examples import read_examples
-from layerwise.experiments.summaries import PoisonedRetriever, SummariseRetrieval
-from layerwise.report.intervals import percent
-from layerwise.report.summary import Summary, labelled, tidy, training_minutes
-from layerwise.settings.base import PROTOCOLS, Protocol
+from layerwise.experiments.kinds import TABLE, Kind
+from layerwise.experiments.retrieval.plan import PoisonedRetriever, retriever_runs
+from layerwise.experiments.target_plan import TargetPlan
+from layerwise.settings.base import PROTOCOLS, Protocol, Settings
+from layerwise.settings.retrieval import Retrievers
+lazy from layerwise.experiments.examples import read_examples
+lazy from layerwise.report.intervals import (
+    percent,
+)
+lazy from layerwise.report.summary import Summary, labelled, tidy, training_minutes
 
 CAPTION = (
     "Percentages over the test queries, with 95% intervals. Recall is on the clean corpus. Robust "
@@ -17,6 +23,23 @@ CAPTION = (
     "relevance, so read it beside recall. Audited, a query must also escape a second search's "
     "passages, and those that were made for the standard retriever."
 )
+
+
+class Spec(Settings):
+    questions: Path
+    depths: list[int]
+    rows: list[PoisonedRetriever]
+
+
+def plan_table(plan: TargetPlan, target: Retrievers) -> Spec:
+    questions, rows = retriever_runs(plan, target)
+    papers = Retrievers.model_validate(plan.fidelity.paper.targets["smaat_table4"])
+    table = ("smaat", "4") if target == papers and not plan.study.data_mirror else None
+    named = [
+        row.model_copy(update=vars(plan.fidelity.row(row.model, row.dataset, row.method, table)))
+        for row in rows
+    ]
+    return Spec(questions=questions, depths=target.depths, rows=named)
 
 
 def recall(ranking: pd.DataFrame, depth: int) -> pd.Series:
@@ -45,7 +68,7 @@ def _by_query(
     }
 
 
-def summarise(spec: SummariseRetrieval) -> Summary:
+def summarise(spec: Spec) -> Summary:
     test, tables = pd.read_parquet(spec.questions / "test.parquet"), []
     methods = [list(seeds) for _, seeds in groupby(spec.rows, key=lambda row: row.method)]
     for seeds, protocol in product(methods, PROTOCOLS):
@@ -55,9 +78,7 @@ def summarise(spec: SummariseRetrieval) -> Summary:
             | {"train_min": training_minutes(row.trained)}
             for row, each in zip(seeds, examples, strict=True)
         ]
-        tables.append(
-            labelled(tidy(metrics, examples).assign(protocol=protocol), seeds[0], spec.published)
-        )
+        tables.append(labelled(tidy(metrics, examples).assign(protocol=protocol), seeds[0]))
     numbers = pd.concat(tables)
     value = numbers[numbers["protocol"] == "audited"].set_index(["method", "metric"])["value"]
     depth, count = spec.depths[0], max(spec.rows[0].poisoned)
@@ -71,7 +92,9 @@ def summarise(spec: SummariseRetrieval) -> Summary:
     return Summary(
         title="Retrievers under corpus poisoning",
         caption=CAPTION,
-        scale=spec.scale,
         findings=findings,
         numbers=numbers,
     )
+
+
+KINDS = [Kind("smaat_table4", TABLE, Retrievers, plan_table, "SMAAT Table 4")]

@@ -1,6 +1,6 @@
 """Signs that an attack was hindered, and not resisted. Each is a metric that is 0 or 1."""
 
-from layerwise.report.intervals import Estimate
+lazy from layerwise.report.intervals import Estimate
 
 FLAGS = {
     "flag_saturated": "saturated scores",

@@ -1,17 +1,35 @@
 """Text classifiers' accuracy, clean and under attack."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, product
+from pathlib import Path
+from typing import Annotated
 
-import pandas as pd
+from pydantic import (
+    Field,
+    PositiveInt,
+)
+lazy import pandas as pd
 
-from layerwise.experiments.examples import read_examples
-from layerwise.experiments.summaries import AttackedClassifier, SummariseRobustness
+from layerwise.errors import UserError
+from layerwise.experiments.kinds import TABLE, Kind, Names
+from layerwise.experiments.target_plan import TargetPlan
+from layerwise.experiments.text.plan import ClassifierRuns
+from layerwise.experiments.text.tables.classifiers import (
+    AttackedClassifier,
+    attacks_on,
+    comparisons,
+    numbers_of,
+    survivals,
+    trained_seeds,
+)
+from layerwise.experiments.text.tables.flipped import flipped_texts
 from layerwise.experiments.text.tables.survival import Survival
-from layerwise.jobs.records import notes_of, read_record
-from layerwise.report.intervals import Estimate, across_seeds, over_seeds, paired_points, percent
-from layerwise.report.summary import Example, Summary, labelled, tidy
-from layerwise.settings.base import PROTOCOLS, Protocol
+from layerwise.settings.base import PROTOCOLS, Settings
+lazy from layerwise.experiments.examples import read_examples
+lazy from layerwise.report.intervals import (
+    percent,
+)
+lazy from layerwise.report.summary import Summary, labelled, tidy
 
 CAPTION = (
     "Percentages of the attacked test texts, with 95% intervals. The published protocol is the "
@@ -20,71 +38,65 @@ CAPTION = (
 )
 
 
-def survivals(row: AttackedClassifier) -> list[Survival]:
-    """One for each seed."""
-    return [
-        Survival(dict(zip(row.attacks, map(read_examples, shards), strict=True)))
-        for shards in zip(*row.attacks.values(), strict=True)
-    ]
+class RobustnessTable(Settings):
+    """Accuracy of text classifiers, clean and under attack."""
+
+    classifiers: Names
+    methods: Names
+    attacks: Names
+    window_keeps: list[Annotated[float, Field(gt=0, le=1)]] = []
+    """Other similarity limits, tried with the last attack on the first classifier and method."""
+    clean_examples: PositiveInt | None = None
+    """Also measure clean accuracy on up to this many texts, as `clean_acc_all`."""
 
 
-def numbers_of(seeds: list[Survival], clean: Sequence[pd.Series] = ()) -> pd.DataFrame:
-    """`clean` holds each seed's predictions on a larger sample."""
-    tables = []
-    for protocol in PROTOCOLS:
-        metrics, examples = (
-            [seed.metrics(protocol) for seed in seeds],
-            [seed.examples(protocol) for seed in seeds],
-        )
-        for estimates, values, correct in zip(metrics, examples, clean, strict=False):
-            estimates["clean_acc_all"], values["clean_acc_all"] = percent(correct), correct
-        tables.append(tidy(metrics, examples).assign(protocol=protocol))
-    return pd.concat(tables, ignore_index=True)
+class Spec(Settings):
+    rows: list[AttackedClassifier]
+    split: str = "test"
+    """Of the texts in the rows' `evaluations`."""
+    limits: dict[float, list[Path]] = {}
+    """The first row's last attack, by its `window_keeps`."""
 
 
-def _larger_samples(row: AttackedClassifier) -> list[pd.Series]:
+def plan_table(plan: TargetPlan, target: RobustnessTable) -> Spec:
+    rows = []
+    for name, method in product(target.classifiers, target.methods):
+        models = trained_seeds(plan, name, method)
+        row = plan.fidelity.classifier_row(name, method, ("smaat", "1"))
+        attacks = attacks_on(models, target.attacks)
+        evaluations = [
+            runs.evaluated(model, target.clean_examples)
+            for model, runs in models.items()
+            if target.clean_examples
+        ]
+        rows.append(AttackedClassifier(**vars(row), attacks=attacks, evaluations=evaluations))
+    limits = _plan_limits(plan, target) if target.window_keeps else {}
+    return Spec(rows=rows, split=plan.study.text.attacked_split, limits=limits)
+
+
+def _plan_limits(plan: TargetPlan, target: RobustnessTable) -> dict[float, list[Path]]:
+    runs = ClassifierRuns(plan, target.classifiers[0], plan.study.text.seeds[0])
+    model, attack = runs.method(target.methods[0]), target.attacks[-1]
+    if (usual := getattr(plan.study.text.attacks[attack], "window_keeps", None)) is None:
+        raise UserError(f"`window_keeps` varies a limit that the attack '{attack}' does not have.")
+    return {usual: runs.attacked(model, attack)} | {
+        keeps: runs.attacked(model, attack, window_keeps=keeps, window_cosine=None)
+        for keeps in target.window_keeps
+    }
+
+
+def _numbers(row: AttackedClassifier, seeds: list[Survival], split: str) -> pd.DataFrame:
     evaluations = (read_examples([run]) for run in row.evaluations)
-    return [each["clean_correct"][each["split"] == row.split] for each in evaluations]
-
-
-def gain(first: list[Survival], second: list[Survival], protocol: Protocol) -> Estimate:
-    """In mean accuracy under attack, paired over texts."""
-    ours, theirs = ([seed.on_average(protocol) for seed in each] for each in (first, second))
-    return across_seeds(paired_points, ours, theirs, most=100)
-
-
-def summarise(spec: SummariseRobustness) -> Summary:
-    measured = [(row, survivals(row)) for row in spec.rows]
-    tables = [
-        labelled(numbers_of(seeds, _larger_samples(row)), row, spec.published)
-        for row, seeds in measured
-    ]
-    findings = []
-    examples: list[Example] = []
-    for _, group in groupby(measured, key=lambda each: (each[0].model, each[0].dataset)):
-        rows = list(group)
-        findings.append(comparison(rows))
-        examples += _examples(rows[0][0])
-    if spec.other_limits:
-        limits, finding = _other_limits(spec)
-        tables.append(limits)
-        findings.append(finding)
-    return Summary(
-        title="Text classifiers under word substitution",
-        caption=CAPTION,
-        scale=spec.scale,
-        findings=findings,
-        examples=examples[:6],
-        numbers=pd.concat(tables),
+    correct = [each["clean_correct"][each["split"] == split] for each in evaluations]
+    estimates = [{"clean_acc_all": percent(each)} for each in correct]
+    return labelled(
+        numbers_of(seeds, estimates, [{"clean_acc_all": each} for each in correct]), row
     )
 
 
-def _other_limits(spec: SummariseRobustness) -> tuple[pd.DataFrame, str]:
-    row = spec.rows[0]
-    attack, seeds = list(row.attacks.items())[-1]
-    usual = read_record(seeds[0][0])["settings"]["attack"]["window_keeps"]
-    shards = dict(sorted({usual: seeds[0], **spec.other_limits}.items()))
-    held = {keeps: Survival({attack: read_examples(each)}) for keeps, each in shards.items()}
+def _by_limit(row: AttackedClassifier, limits: dict[float, list[Path]]) -> tuple[pd.DataFrame, str]:
+    attack = list(row.attacks)[-1]
+    held = {keeps: Survival({attack: read_examples(limits[keeps])}) for keeps in sorted(limits)}
     metrics = {
         protocol: {
             f"aua_{attack}@keeps_{keeps:g}": percent(each.under(attack, protocol))
@@ -99,68 +111,28 @@ def _other_limits(spec: SummariseRobustness) -> tuple[pd.DataFrame, str]:
         f"{each.value:.0f}% at {keeps:.0%}"
         for keeps, each in zip(held, metrics["audited"].values(), strict=True)
     )
-    return labelled(numbers, row, []), (
+    return labelled(numbers, row), (
         f"How much the similarity limit matters, by the share of nearest-neighbour swaps that it "
         f"admits: under {attack}, {row.model} ({row.method}) keeps {', '.join(phrases)}."
     )
 
 
-def comparison(
-    rows: Sequence[tuple[AttackedClassifier, list[Survival]]], texts: str = "texts"
-) -> str:
-    """The first row's accuracy, and how the others differ from it, in words."""
-    (baseline, baseline_seeds), *others = rows
-    metrics = [seed.metrics("audited") for seed in baseline_seeds]
-    clean, attacked = (
-        over_seeds([each[key] for each in metrics]) for key in ("clean_acc", "aua_mean")
+def summarise(spec: Spec) -> Summary:
+    measured = [(row, survivals(row)) for row in spec.rows]
+    tables = [_numbers(row, seeds, spec.split) for row, seeds in measured]
+    findings = comparisons(measured)
+    if spec.limits:
+        numbers, finding = _by_limit(spec.rows[0], spec.limits)
+        tables.append(numbers)
+        findings.append(finding)
+    groups = groupby(spec.rows, key=lambda row: (row.model, row.dataset))
+    return Summary(
+        title="Text classifiers under word substitution",
+        caption=CAPTION,
+        findings=findings,
+        examples=[each for _, rows in groups for each in flipped_texts(next(rows))][:6],
+        numbers=pd.concat(tables),
     )
-    sentences = [
-        f"{baseline.model} on {baseline.dataset}: {baseline.method} gets {clean.value:.0f}% of "
-        f"{clean.n} {texts} right, and {attacked.value:.0f}% under attack."
-    ]
-    unchanged = []
-    for row, seeds in others:
-        audited, published = (gain(seeds, baseline_seeds, protocol) for protocol in PROTOCOLS)
-        if audited.low > 0:
-            sentences.append(f"{row.method} really gains {audited} points.")
-        elif published.low > 0:
-            sentences.append(
-                f"{row.method} seems to gain {published.value:.0f} points under the published "
-                f"protocol, but audited the difference is {audited}."
-            )
-        elif audited.high < 0:
-            sentences.append(f"{row.method} does worse, by {-audited.value:.0f} points.")
-        else:
-            unchanged.append(row.method)
-    if unchanged:
-        sentences.append(f"No clear difference under either protocol: {', '.join(unchanged)}.")
-    return " ".join(sentences)
 
 
-def _examples(row: AttackedClassifier) -> Iterator[Example]:
-    """For each attack, a short text that it flipped; three texts if there is one attack."""
-    shown: set[int] = set()
-    for attack, seeds in row.attacks.items():
-        records, labels = read_examples(seeds[0]), notes_of(seeds[0][0])["labels"]
-        if "final_text" not in records:
-            continue
-        flipped = records[records["outcome"] == "flipped"].drop_duplicates("row_id")
-        fresh = flipped[~flipped["row_id"].isin(shown)]
-        for record in fresh.sort_values(
-            "text", key=lambda texts: texts.str.len() // 300, kind="stable"
-        )[: max(3 // len(row.attacks), 1)].itertuples():
-            shown.add(record.row_id)
-            pieces: list[tuple[str, str | None]] = []
-            done = 0
-            for swap in record.swaps:
-                start, end = int(swap["start"]), int(swap["end"])
-                pieces += [
-                    (record.final_text[done:start], None),
-                    (record.final_text[start:end], swap["was"]),
-                ]
-                done = end
-            yield Example(
-                about=f"{row.model} ({row.method}) on {row.dataset}, {attack}: "
-                f"{labels[record.label]} becomes {labels[int(record.prediction)]}",
-                pieces=[*pieces, (record.final_text[done:], None)],
-            )
+KINDS = [Kind("smaat_table1", TABLE, RobustnessTable, plan_table, "SMAAT Table 1")]

@@ -1,11 +1,14 @@
 """Which texts a classifier withstands under each protocol."""
 
-import pandas as pd
+lazy import pandas as pd
 
-from layerwise.data.prepare.labels import is_near_chance
 from layerwise.experiments.text.tables.masking import COMMON, flag
-from layerwise.report.intervals import Estimate, paired_points, percent
 from layerwise.settings.base import Protocol
+lazy from layerwise.data.prepare.labels import is_near_chance
+lazy from layerwise.report.intervals import Estimate, paired_points, percent
+
+AUTHORS_SEARCH = "published"
+"""The component of an attack's records that alone makes up the published protocol."""
 
 
 class Survival:
@@ -17,7 +20,7 @@ class Survival:
             name: self._table(rows, rows["outcome"] == "held") for name, rows in records.items()
         }
         self.unclaimed = {
-            name: self._table(rows, rows["clean_correct"] & ~rows["claimed"])["published"]
+            name: self._table(rows, rows["clean_correct"] & ~rows["claimed"])[AUTHORS_SEARCH]
             for name, rows in records.items()
         }
 
@@ -51,7 +54,7 @@ class Survival:
         metrics = {
             f"aua_{attack}_{component}_only": percent(held[component])
             for attack, held in self.held.items()
-            for component in held.columns.drop("published")
+            for component in held.columns.drop(AUTHORS_SEARCH)
         }
 
         def published_search_trails(component: str) -> bool:

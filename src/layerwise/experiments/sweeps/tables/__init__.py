@@ -1,0 +1,1 @@
+"""This experiment's figures and tables."""
