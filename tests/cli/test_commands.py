@@ -1,7 +1,10 @@
 """`layerwise audit` and `layerwise harden`, called as a user would."""
 
+import re
+import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -10,11 +13,14 @@ import transformers
 import world as made_up
 import yaml
 
-from layerwise.cli.audit import PROFILED
+from layerwise.cli.audit import PROFILED, choose_profiled
 from layerwise.cli.harden import Trial, best_of
+from layerwise.cli.subject import Subject
+from layerwise.jobs.locks import is_held
 from layerwise.models.text import Classifier
 from layerwise.report.intervals import Estimate
 from layerwise.report.summary import TIDY
+from layerwise.settings.base import merged
 
 LAYERWISE = Path(sys.executable).with_name("layerwise")
 
@@ -45,11 +51,11 @@ def call(world, tmp_path):
         tmp_path / "my <b>data.csv", sep=";"
     )
 
-    def run(command, model, *more, succeeds=True):
+    def run(command, model, *more, succeeds=True, data="my <b>data.csv"):
         arguments = [
             command,
             model,
-            "my <b>data.csv",
+            data,
             "--out",
             "my out",
             "--settings",
@@ -104,6 +110,82 @@ def test_a_rare_class_is_audited_and_profiled_but_a_lone_text_is_refused(call, w
     assert "Intrinsic dimension by layer" in call("audit", *options)
     attacked = pd.read_parquet(tmp_path / "my out/data/test.parquet")
     assert set(attacked["label"]) == {0, 1}
+
+
+def add_settings(tmp_path, **changes):
+    file = tmp_path / "more.yaml"
+    file.write_text(yaml.safe_dump(merged(yaml.safe_load(file.read_text()), changes)))
+
+
+def test_a_mistyped_model_leaves_the_folder_free_and_a_second_classifier_is_shown(
+    call, world, tmp_path
+):
+    (tmp_path / "empty").mkdir()
+    assert re.search(
+        r"config\.json(?s:.*)The job's log is ", call("audit", "empty", succeeds=False)
+    )
+
+    other = {
+        "model": "Other",
+        "dataset": "reviews",
+        "checkpoint": {"path": str(world / "classifier")},
+    }
+    add_settings(
+        tmp_path, data_mirror=str(world / "mirror"), text={"classifiers": {"other": other}}
+    )
+    options = [world / "classifier", "--examples", "4", "--attacks", "pwws"]
+    printed = call("audit", *options, data="made-up/reviews")
+    assert "Other on reviews" in printed
+    table = pd.read_csv(tmp_path / "my out/audit.csv").query("metric == 'aua_pwws'")
+    by_model = table.groupby("model")["value"].agg(list)
+    assert by_model["Other"] == by_model["classifier"]
+    assert sorted(file.name for file in tmp_path.glob("my out/results/audit/*/*.csv")) == [
+        "layer_profile.csv",
+        "robustness.csv",
+    ]
+    refusal = call("harden", *options, "--out", "hardened", data="made-up/reviews", succeeds=False)
+    assert "Remove the classifier 'other'" in refusal
+
+
+def test_a_models_path_is_only_text(call, world, tmp_path):
+    shutil.copytree(world / "classifier", tmp_path / "{y} <b>")
+    call("audit", "{y} <b>", "--examples", "2", "--attacks", "pwws")
+    assert set(pd.read_csv(tmp_path / "my out/audit.csv")["model"]) == {"{y} <b>"}
+
+
+def test_the_profile_and_the_files_bytes_do_not_depend_on_earlier_or_fewer_examples(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    order = made_up.reviews(400, 11)
+    subject, written = Subject(None, order, {}), []
+    for examples in (20, 22, 20):
+        subject.write_split("test", order[:examples])
+        subject.write_split("train", choose_profiled(subject, order, examples))
+        written.append([Path(f"data/{split}.parquet").read_bytes() for split in ("train", "test")])
+    assert written[0] == written[2] != written[1]
+    assert written[0][0] == written[1][0]
+    assert choose_profiled(subject, order, 300).index[0] == 300
+    # Format 1 profiled the very next texts.
+    subject.write_split("train", order[20:])
+    assert choose_profiled(subject, order, 20).index[0] == 20
+
+
+def test_killing_a_command_stops_its_workflow(tmp_path):
+    job = "import filelock, time; lock = filelock.FileLock('alive'); lock.acquire(); time.sleep(60)"
+    workflow = ["sh", "-c", '"$0" -c "$1" & wait', sys.executable, job]
+    code = f"from layerwise.cli.workspace import run_guarded; run_guarded({workflow!r}, None)"
+
+    def becomes(held):
+        deadline = time.monotonic() + 30
+        while is_held(tmp_path / "alive") != held and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return is_held(tmp_path / "alive") == held
+
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) as command:
+        assert becomes(held=True)
+        command.kill()
+    assert becomes(held=False)
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(call, world, tmp_path):

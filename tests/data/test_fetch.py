@@ -18,7 +18,6 @@ from huggingface_hub import constants
 from loopback import COMMIT, Server
 from safetensors.torch import load_file
 
-from layerwise.cli.hub_data import hub_table
 from layerwise.data.fetch import faults, pickles, transfer
 from layerwise.data.fetch.datasets import fetch_dataset
 from layerwise.data.fetch.downloads import download
@@ -286,13 +285,6 @@ def test_one_copy_of_a_data_set_is_kept_with_its_revision(server):
     assert f"GET /datasets/made/up/resolve/{COMMIT}/train.csv" in dict(server.requests)
     assert pd.read_parquet("out/train.parquet")["label"].tolist() == [0, 1] * 50
     assert list(contents(".")) == ["out/train.parquet"]
-    assert not contents("../home")
-
-
-def test_the_commands_keep_one_copy_too(server):
-    server.files = {"train.csv": ROWS}
-    assert len(hub_table("made/up", "train", ["0", "1"])) == 100
-    assert sorted(contents(".")) == ["hub/train.json", "hub/train.parquet"]
     assert not contents("../home")
 
 

@@ -9,7 +9,6 @@ import pytest
 import torch
 import transformers
 from chats import CPU, KEY, Scripted, answer, local, serving
-from layerwise.experiments.summaries import SummariseProfiles, SummariseSweeps, SweptRun
 
 from layerwise.errors import UserError
 from layerwise.experiments.decoders.attack import attack_decoder
@@ -21,7 +20,7 @@ from layerwise.experiments.decoders.pair import reword_until_answered
 from layerwise.experiments.decoders.plan import DecoderRuns
 from layerwise.experiments.decoders.steps import JudgeSpec
 from layerwise.experiments.examples import read_examples
-from layerwise.experiments.geometry.tables import profiles, sweeps
+from layerwise.experiments.geometry.tables import layer_sweeps, profiles
 from layerwise.jobs.job import Job
 from layerwise.models import decoder
 from layerwise.models.chat_format import asking
@@ -157,7 +156,7 @@ def test_undecided_attempts_are_stored_and_counted_and_the_key_reaches_no_file(l
     assert not [file for file in files if KEY.encode() in file.read_bytes()]
     profile = runs.profile("gcg")
     lab.run(plan, profile.projection)
-    (finding,) = profiles.summarise(SummariseProfiles(scale="", rows=[profile])).findings
+    (finding,) = profiles.summarise(profiles.Spec(rows=[profile])).findings
     assert finding.endswith("as undecided: 4.")
 
 
@@ -169,8 +168,8 @@ def test_summaries_count_nothing_undecided_as_robust_and_open_records_without_it
 
     def summary(*shards):
         labels = {"model": "M", "dataset": "requests", "method": "Standard", "attack": "gcg"}
-        run = SweptRun(**labels, layer=None, seed=0, runs=shards, grades=grades)
-        found = sweeps.summarise(SummariseSweeps(scale="", decoders=[run]))
+        run = layer_sweeps.SweptRun(**labels, layer=None, seed=0, runs=shards, grades=grades)
+        found = layer_sweeps.summarise(layer_sweeps.Spec(decoders=[run]))
         return found.numbers.set_index(["metric", "protocol"])["value"], found.findings
 
     shared = {"component": ["direct", "search"] * 2, "complied": False}

@@ -2,7 +2,6 @@
 
 import pytest
 from conftest import ROOT
-from layerwise.experiments.targets import SUMMARIES
 
 from layerwise.experiments.study import StudyPlan
 from layerwise.settings.load import load_study
@@ -24,7 +23,7 @@ LICENCE = {"licences": ["meta-llama/Llama-2-7b-chat-hf"]}
 def test_a_gated_model_blocks_what_needs_it_and_nothing_else(monkeypatch, tmp_path, config, cause):
     plan = paper(monkeypatch, tmp_path, "", **config)
     assert set(plan.not_run) == {"smaat_fig1", "smaat_fig4", "smaat_fig5", "smaat_fig6"}
-    assert set(SUMMARIES) - set(plan.pages) == {"smaat_fig1", "smaat_fig6"}
+    assert set(plan.study.targets) - set(plan.pages) == {"smaat_fig1", "smaat_fig6"}
     assert all(cause in notice for notice in plan.report().spec.not_run)
     assert not [run for run in plan.downloads() if "Llama-2-7b" in run.name]
 
@@ -33,7 +32,8 @@ def test_with_a_licence_and_a_token_every_target_resolves_and_no_endpoint_is_nam
     monkeypatch, tmp_path
 ):
     plan = paper(monkeypatch, tmp_path, "made-up", **LICENCE)
-    assert list(plan.pages) == [*SUMMARIES, "claims"]
+    assert set(plan.pages) == set(plan.study.targets)
+    assert len(plan.pages) == 22
     assert '"endpoint"' not in plan.study.model_dump_json()
 
 

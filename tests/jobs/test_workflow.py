@@ -10,8 +10,8 @@ from clones import QUICK, SNAKEMAKE, Clone
 
 from layerwise.report.summary import FOR_PAIRING
 
-PRESENT_TEXT = {"summarise_robustness": 1, "table": 1, "report_page": 1}
-PRESENT_IMAGES = {"summarise_transfer": 1, "figure": 1, "report_page": 1}
+PRESENT_TEXT = {"summarise": 1, "table": 1, "report_page": 1}
+PRESENT_IMAGES = {"summarise": 1, "figure": 1, "report_page": 1}
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from layerwise.experiments.summaries import Row
 from scipy import stats
 
 from layerwise.report.claims import assess
 from layerwise.report.contrasts import trend
 from layerwise.report.intervals import Estimate, percent
+from layerwise.report.steps import Row
 from layerwise.report.summary import labelled, tidy
 from layerwise.settings.claims import Claim
 
@@ -26,7 +26,7 @@ def results(shares, examples=2000, seeds=3, dataset="D", protocol="audited", smo
         held = pd.Series(np.arange(examples) < share * examples / 100)
         metrics = {"m": percent(held), "flag_smoke_run": Estimate(float(method in smoke))}
         numbers = tidy([metrics] * seeds, [{"m": held}] * seeds).assign(protocol=protocol)
-        tables.append(labelled(numbers, Row(model="M", dataset=dataset, method=method), []))
+        tables.append(labelled(numbers, Row(model="M", dataset=dataset, method=method)))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -127,3 +127,14 @@ def test_a_trend_along_layers(slope, expected):
     assert trend(layers, values, False)[:3] == pytest.approx(
         11 * (fit.slope + np.array([0, -reach, reach]))
     )
+
+
+def test_a_level_line_has_no_trend_and_no_doubt():
+    assert trend([1, 2, 3], [40, 40, 40], False) == (0, 0, 0, 3)
+
+
+@pytest.mark.parametrize(("seeds", "expected"), [(3, "holds"), (2, "inconclusive")])
+def test_a_trend_along_a_sweep_counts_each_points_seeds(seeds, expected):
+    numbers = results({"a": 30, "b": 40, "c": 51, "d": 60}, seeds=seeds)
+    numbers["at"] = numbers["method"].map("abcd".index)
+    assert verdict(numbers, along="at") == expected

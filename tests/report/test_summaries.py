@@ -4,14 +4,14 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from layerwise.experiments.summaries import Row
 from scipy import stats
 
 from layerwise.experiments.ensembles.tables.members import member_metrics
-from layerwise.experiments.text.tables.robustness import numbers_of
+from layerwise.experiments.text.tables.classifiers import numbers_of
 from layerwise.experiments.text.tables.survival import Survival
 from layerwise.report import escaping
 from layerwise.report.intervals import Estimate, mean, over_seeds, paired_points, percent
+from layerwise.report.steps import Row
 from layerwise.report.summary import labelled
 from layerwise.report.tables import as_latex, as_markdown, widen
 
@@ -44,7 +44,7 @@ def test_two_wrong_six_flipped_and_two_held():
 
 
 def test_an_empty_denominator_is_undefined_and_not_zero():
-    numbers = labelled(numbers_of([survival(published="ss", margin="ss")]), ROW, [])
+    numbers = labelled(numbers_of([survival(published="ss", margin="ss")]), ROW)
     assert widen(numbers, {"Rate": ("success_rate_pwws", "audited")})["Rate"][0] == "undefined"
     assert "success_rate_pwws,audited,,,,0," in escaping.csv_text(numbers)
 
@@ -57,25 +57,15 @@ def test_the_audited_number_is_the_worst_case_for_each_example():
 
 def test_a_black_box_that_beats_the_search_is_flagged_in_the_table():
     masked = survival(published="h" * 20, margin="h" * 20, transfer="f" * 12 + "h" * 8)
-    table = widen(labelled(numbers_of([masked]), ROW, []), {})
+    table = widen(labelled(numbers_of([masked]), ROW), {})
     assert table["Flags"][0] == "black box beats white box"
 
 
 def test_published_values_stand_only_beside_the_papers_own_model_and_protocol():
-    paper = [
-        {
-            "model": "BERT",
-            "dataset": "IMDB",
-            "method": "SMAAT",
-            "metric": "aua_pwws",
-            "value": "63.6",
-        }
-    ]
     numbers = numbers_of([survival(published="fh", margin="fh")])
-    assert labelled(numbers, ROW, paper)["published"].isna().all()
-    own = labelled(numbers, ROW.model_copy(update={"papers_own": True}), paper).dropna(
-        subset="published"
-    )
+    assert labelled(numbers, ROW)["published"].isna().all()
+    row = ROW.model_copy(update={"from_paper": {"aua_pwws": 63.6}})
+    own = labelled(numbers, row).dropna(subset="published")
     assert own[["metric", "protocol", "published"]].to_numpy().tolist() == [
         ["aua_pwws", "published", 63.6]
     ]

@@ -1,8 +1,8 @@
 import pytest
 from conftest import ROOT
-from layerwise.settings.reference import generated_files
 
 from layerwise.errors import UserError
+from layerwise.experiments.reference import generated_files
 from layerwise.experiments.study import StudyPlan
 from layerwise.settings.load import load_study
 
@@ -40,7 +40,7 @@ def plan(**config):
 )
 def test_a_mistake_is_named_with_its_remedy(config, message):
     with pytest.raises(UserError, match=message):
-        plan(**config)
+        plan(**config).report()
 
 
 def test_a_mirror_without_a_data_set_stops_only_the_targets_that_need_it(tmp_path):
@@ -82,9 +82,12 @@ def test_only_the_papers_own_settings_go_without_a_note():
     assert plan().fidelity.scale == ""
     assert plan(text={"seeds": [0, 1, 2, 3]}).fidelity.scale == ""
     assert plan(text={"examples": 10}).fidelity.scale == "Not the papers' settings."
-    assert plan().fidelity.classifier_row("bert_imdb", "SMAAT").papers_own
+    assert (
+        plan().fidelity.classifier_row("bert_imdb", "SMAAT", ("smaat", "1")).from_paper["aua_pwws"]
+        == 63.6
+    )
     shrunk = plan(text={"datasets": {"IMDB": {"train_size": 100}}})
-    assert not shrunk.fidelity.classifier_row("bert_imdb", "SMAAT").papers_own
+    assert not shrunk.fidelity.classifier_row("bert_imdb", "SMAAT", ("smaat", "1")).from_paper
 
 
 def test_the_schema_and_the_reference_follow_the_settings():
@@ -94,4 +97,5 @@ def test_the_schema_and_the_reference_follow_the_settings():
 
 def test_null_on_the_command_line_removes_a_key():
     study = load_study({"study": "demo", "targets": {"lotos_fig3": "null"}}, ROOT / "config")
-    assert study.targets.lotos_fig3 is None
+    assert "lotos_fig3" not in study.targets
+    assert "smaat_fig4" in study.targets

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from layerwise.cli import workspace
-from layerwise.cli.subject import NAME, Subject
+from layerwise.cli.inputs import opened
+from layerwise.cli.subject import NAME, TABLE, Subject
 from layerwise.data.prepare.splits import cut
 from layerwise.errors import UserError
 from layerwise.experiments.text.plan import ClassifierRuns
@@ -71,11 +72,9 @@ def _try_defences(subject: Subject, attacks: list[str], minutes: float) -> list[
         plan = workspace.write_study(
             settings | {"text": settings["text"] | {"attacked_split": "validation"}}
         )
-        summary = plan.summaries["smaat_table1"]
+        summary, left = plan.summary(TABLE), max(deadline - time.monotonic(), 0)
         # A trial that an earlier call finished counts, however little time is left.
-        if not workspace.build(
-            [summary], None if summary.exists() else max(deadline - time.monotonic(), 0)
-        ):
+        if not plan.runs[summary].is_done and not workspace.build(plan, [summary], left):
             print(f"{method}: out of time. Run the command again to carry on.", flush=True)
             continue
         trial = compared(Summary.load(summary), method)
@@ -97,7 +96,15 @@ def _save(run: Path) -> None:
 
 
 def harden(arguments: Namespace) -> None:
-    subject = Subject(arguments)
+    with opened(arguments) as subject:
+        _harden(subject, arguments)
+
+
+def _harden(subject: Subject, arguments: Namespace) -> None:
+    if others := subject.classifiers()[1:]:
+        raise UserError(
+            f"harden takes one model. Remove the classifier '{others[0]}' from --settings."
+        )
     subject.attack(min(arguments.examples, _split(subject)))
     attacks = subject.available_attacks()
     if not (seen := [name for name in attacks if name != UNSEEN_ATTACK]):
@@ -133,6 +140,6 @@ def harden(arguments: Namespace) -> None:
             f"On test texts it gains {test.gain} audited points, and clean accuracy moves by "
             f"{test.clean_change}."
         )
-        print(f"The model is in {subject.out / MODEL}")
+        print(f"The model is in {MODEL.resolve()}")
     elif MODEL.exists():
-        print(f"{subject.out / MODEL} is from an earlier call, and stays as it is.")
+        print(f"{MODEL.resolve()} is from an earlier call, and stays as it is.")

@@ -1,21 +1,16 @@
 """The user's model and data as a study."""
 
 import math
-import os
 import shutil
 from argparse import Namespace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from layerwise.cli import workspace
-from layerwise.cli.checkpoint import classes_of, token_limit
-from layerwise.cli.hub_data import hub_table
-from layerwise.cli.labelled import labelled_texts
-from layerwise.data.fetch.tables import SUFFIXES, read_table
 from layerwise.errors import UserError
-from layerwise.experiments.downloads import plan as fetch
 from layerwise.experiments.study import StudyPlan
 from layerwise.experiments.text.plan import STANDARD, ClassifierRuns
 from layerwise.jobs.gpus import visible_gpus
@@ -23,103 +18,62 @@ from layerwise.report.escaping import csv_text
 from layerwise.report.summary import TIDY, Summary
 from layerwise.report.terminal import terminal_text
 from layerwise.runtime.files import atomically
-from layerwise.settings.base import merged
-from layerwise.settings.sources import ModelSource
 
 NAME = "yours"
 DATA = Path("data")
+TABLE, PROFILE = "robustness", "layer_profile"
+"""The targets of config/shared/own_targets.yaml."""
 
 
-def _locate(given: str, kind: str) -> str:
-    """An absolute path, or a hub id."""
-    path = Path(given).expanduser()
-    if path.exists():
-        return str(path.resolve())
-    is_file_name = kind == "data" and path.suffix.lower() in SUFFIXES
-    if is_file_name or given.startswith(("/", ".", "~")) or given.count("/") > 1:
-        raise UserError(f"The {kind} {given} does not exist.")
-    return given
-
-
+@dataclass
 class Subject:
-    """Claims the output folder, fetches the model and reads the data."""
+    arguments: Namespace
+    rows: pd.DataFrame
+    """`text` and `label`, by the row's number in the user's file."""
+    settings: dict[str, Any]
+    """The study so far, without its targets."""
 
-    def __init__(self, arguments: Namespace) -> None:
-        self.arguments, self.out = arguments, arguments.out.resolve()
-        model, data = _locate(arguments.model, "model"), _locate(arguments.data, "data")
-        if Path(data).is_dir() or Path(model).is_file():
-            raise UserError("MODEL is a folder or a hub id, and DATA is a file or a hub id.")
-        if self.out.is_relative_to(model):
-            raise UserError("--out must lie outside the model's folder.")
-        # A file is read first, so that a bad one costs no download and leaves no folder.
-        table = read_table(Path(data), arguments.sheet) if Path(data).is_absolute() else None
-        extends = [
-            "shared/own_model",
-            *([str(arguments.settings.resolve())] if arguments.settings else []),
-        ]
-        workspace.enter(self.out, {"command": arguments.command, "model": model, "data": data})
-
-        origin = {"path": model} if Path(model).is_absolute() else {"hub": model}
-        source = origin | {"pickled_weights": arguments.allow_pickle}
-        self.settings: dict[str, Any] = {
-            "extends": extends,
-            "name": arguments.command,
-            "compute": {"threads": _threads()},
-        }
-        folder = fetch.model(self.plan(), ModelSource.model_validate(source))
-        classifier = {"model": Path(model).name, "dataset": Path(data).name, "checkpoint": source}
-        self.dataset = classifier["dataset"]
-        self.settings["text"] = {
-            "classifiers": {NAME: classifier},
-            "datasets": {
-                self.dataset: {
-                    "source": {"path": str(DATA)},
-                    "labels": ["0", "1"],
-                    "shortest_attacked": 1,
-                }
-            },
-        }
-        DATA.mkdir(exist_ok=True)
-        workspace.write_study(self.with_table(["Standard"], ["pwws"]))
-        workspace.build([folder])
-
-        self.classes = classes_of(folder, arguments.labels)
-        table = hub_table(data, arguments.split, self.classes) if table is None else table
-        self.rows = labelled_texts(
-            table, self.classes, arguments.text_column, arguments.label_column
-        )
-        classifier["checkpoint_labels"] = self.classes
-        self.describe_data(
-            labels=self.classes, max_tokens=arguments.max_tokens or token_limit(folder)
-        )
-
-    def plan(self, changes: dict[str, Any] | None = None) -> StudyPlan:
-        return workspace.write_study(merged(self.settings, changes or {}))
+    def plan(self) -> StudyPlan:
+        return workspace.write_study(self.settings)
 
     def with_table(self, methods: list[str], attacks: list[str], **more: Any) -> dict[str, Any]:
-        table = {"classifiers": [NAME], "methods": methods, "attacks": attacks, **more}
-        return merged(self.settings, {"targets": {"smaat_table1": table}})
+        table = {"classifiers": self.classifiers(), "methods": methods, "attacks": attacks, **more}
+        return self.settings | {"targets": {TABLE: table, PROFILE: None}}
+
+    def classifiers(self) -> list[str]:
+        """The command's own, and then any that `--settings` adds."""
+        known = self.plan().study.text.classifiers
+        if len({(each.model, each.dataset) for each in known.values()}) < len(known):
+            raise UserError("Two classifiers have one `model` and `dataset`. Rename a `model`.")
+        return [*dict.fromkeys([NAME, *known])]
 
     def describe_data(self, **layout: Any) -> None:
-        self.settings["text"]["datasets"][self.dataset] |= layout
+        (dataset,) = self.settings["text"]["datasets"].values()
+        dataset |= layout
 
     def attack(self, examples: int) -> None:
         """Cuts the attacked texts into enough shards to keep the machine busy."""
         shard = 500 if visible_gpus() else min(math.ceil(examples / 2), 50)
         self.settings["text"] |= {"examples": examples, "shard_size": shard}
 
+    def holds_split(self, split: str, rows: pd.DataFrame) -> bool:
+        file = DATA / f"{split}.parquet"
+        return file.exists() and bool(pd.read_parquet(file).equals(_numbered(rows)))
+
     def write_split(self, split: str, rows: pd.DataFrame) -> None:
-        """An unchanged file keeps its date, so that nothing reruns."""
-        file, numbered = DATA / f"{split}.parquet", rows.rename_axis("source_row").reset_index()
-        if not file.exists() or not pd.read_parquet(file).equals(numbered):
-            with atomically(file) as partial:
-                numbered.to_parquet(partial)
+        """The same rows keep their bytes, whichever version of pyarrow wrote them."""
+        if not self.holds_split(split, rows):
+            with atomically(DATA / f"{split}.parquet") as partial:
+                _numbered(rows).to_parquet(partial)
 
     def available_attacks(self) -> list[str]:
         """Those asked for, or else all whose resources can be fetched."""
         plan = self.plan()
         wanted = self.arguments.attacks or list(plan.study.text.attacks)
-        plan = workspace.write_study(self.with_table(["Standard"], wanted))
+        settings = self.with_table(["Standard"], wanted)
+        plan = workspace.write_study(settings)
+        # A mistake in the user's settings shows before any long job.
+        plan.report()
         runs = ClassifierRuns(plan, NAME, 0)
         needs = {
             name: [
@@ -130,10 +84,13 @@ class Subject:
             for name in wanted
         }
         workspace.build(
+            plan,
             sorted({each for folders in needs.values() for each in folders}),
             optional=not self.arguments.attacks,
         )
-        found = [name for name in wanted if all(folder.exists() for folder in needs[name])]
+        # A plan remembers what was done when it first looked.
+        fetched = workspace.write_study(settings).runs
+        found = [name for name in wanted if all(fetched[each].is_done for each in needs[name])]
         if not found:
             raise UserError(
                 f"No attack's resources could be fetched. See {workspace.LOG.resolve()}."
@@ -148,16 +105,16 @@ class Subject:
     def publish(self, settings: dict[str, Any]) -> Summary:
         """Builds the report, and puts it and the table at the top of the folder."""
         plan = workspace.write_study(settings)
-        workspace.build([plan.results / "report.html"])
+        workspace.build(plan, ["all"])
         pages = {target: Summary.load(folder) for target, folder in plan.pages.items()}
         with atomically(Path(f"{self.arguments.command}.csv")) as partial:
-            partial.write_text(csv_text(pages["smaat_table1"].numbers[TIDY]), encoding="utf-8")
+            partial.write_text(csv_text(pages[TABLE].numbers[TIDY]), encoding="utf-8")
         with atomically(Path("report.html")) as partial:
             shutil.copyfile(plan.results / "report.html", partial)
-        print(terminal_text(pages))
-        print(f"The report is in {self.out / 'report.html'}")
-        return pages["smaat_table1"]
+        print(terminal_text(pages[TABLE], pages.get(PROFILE)))
+        print(f"The report is in {Path('report.html').resolve()}")
+        return pages[TABLE]
 
 
-def _threads() -> int:
-    return min(max(len(os.sched_getaffinity(0)) // 4, 1), 8)
+def _numbered(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.rename_axis("source_row").reset_index()

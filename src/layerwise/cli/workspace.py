@@ -2,89 +2,129 @@
 
 import json
 import os
-import signal
 import subprocess
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock
 
+from layerwise.checks.findings import Work
+from layerwise.checks.preflight import preflight
 from layerwise.errors import UserError
 from layerwise.experiments.study import StudyPlan
 from layerwise.jobs.locks import lock_on, take
+from layerwise.jobs.runs import Run
+from layerwise.jobs.site import Site
+from layerwise.jobs.tries import tries_of
 from layerwise.locations import snakemake_command, workflow_root
 from layerwise.runtime.files import atomically
 from layerwise.settings.load import load_study
 
-OWNER = ".layerwise.json"
+OWNER = Path(".layerwise.json")
 STUDY = Path("study.yaml")
 LOG = Path("workflow.log")
-_LOCKS: list[FileLock] = []
-"""Held until the command ends."""
 
 
-def enter(folder: Path, identity: dict[str, str]) -> None:
-    """Makes `folder` the working directory, if it is empty or the same job left it."""
+@contextmanager
+def entered(folder: Path, identity: dict[str, str]) -> Iterator[None]:
+    """Works in `folder`, if it is empty, or ours and not claimed by another job."""
     marker = folder / OWNER
-    if folder.exists() and not marker.is_file() and (folder.is_file() or any(folder.iterdir())):
-        raise UserError(
-            f"{folder} is not empty, and layerwise did not make it. Choose another --out."
-        )
-    if marker.is_file() and (owner := json.loads(marker.read_bytes())) != identity:
-        raise UserError(
-            f"{folder} holds the {owner['command']} of {owner['model']} on {owner['data']}. "
-            "Choose another --out."
-        )
     if not marker.is_file():
-        with atomically(marker) as partial:
-            partial.write_text(json.dumps(identity), encoding="utf-8")
-    _LOCKS.append(lock_on(folder / ".layerwise.lock"))
-    if not take(_LOCKS[-1]):
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise UserError(
+                f"{folder} is not empty, and layerwise did not make it. Choose another --out."
+            )
+        _write(marker, "{}")
+    if not take(lock := lock_on(folder / ".layerwise.lock")):
         raise UserError(f"Another layerwise command is at work in {folder}.")
-    os.chdir(folder)
+    try:
+        if (owner := json.loads(marker.read_bytes())) not in ({}, identity):
+            raise UserError(
+                f"{folder} holds the {owner['command']} of {owner['model']} on {owner['data']}. "
+                "Choose another --out."
+            )
+        with chdir(folder):
+            yield
+    finally:
+        lock.release()
+
+
+def claim(identity: dict[str, str]) -> None:
+    """Keeps other jobs out from now on."""
+    _write(OWNER, json.dumps(identity))
+
+
+def _write(file: Path, text: str) -> None:
+    with atomically(file) as partial:
+        partial.write_text(text, encoding="utf-8")
 
 
 def write_study(settings: dict[str, Any]) -> StudyPlan:
-    with atomically(STUDY) as partial:
-        partial.write_text(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), "utf-8")
+    _write(STUDY, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
     return StudyPlan(load_study({"study": STUDY}, workflow_root() / "config"), workflow_root())
 
 
-def build(targets: list[Path], seconds: float | None = None, optional: bool = False) -> bool:
-    """Runs the workflow; false if time ran out. Failures stop the command unless `optional`."""
-    # The folder's lock stands in for Snakemake's, which a kill would leave behind.
-    options = [
-        "--cores",
-        "all",
-        "--nolock",
-        # The default profile keeps going, which only optional jobs should.
-        *(
-            []
-            if optional
-            else ["--workflow-profile=none", "--rerun-incomplete", "--scheduler=greedy"]
-        ),
-        "--config",
-        f"study={STUDY}",
+def build(
+    plan: StudyPlan,
+    wanted: Sequence[str | Path],
+    seconds: float | None = None,
+    optional: bool = False,
+) -> bool:
+    """Makes targets, "all" or runs of the study last written; false if time ran out.
+
+    Failures stop the command unless `optional`.
+    """
+    ends = [
+        each
+        if isinstance(each, Path)
+        else (plan.report() if each == "all" else plan.page(each)).folder
+        for each in wanted
     ]
-    start = LOG.stat().st_size if LOG.exists() else 0
-    with LOG.open("a") as log:
-        environment = os.environ | ({"LAYERWISE_TERMINAL": os.ttyname(2)} if os.isatty(2) else {})
-        command = snakemake_command([*map(str, targets), *options])
-        process = subprocess.Popen(
-            command, stdout=log, stderr=log, env=environment, process_group=0
-        )
+    # The folder's lock stands in for Snakemake's, which a kill would leave behind.
+    options = ["--cores", "all", "--nolock"]
+    if not optional:
+        # The default profile keeps going, which only optional jobs should.
+        options += ["--workflow-profile=none", "--rerun-incomplete", "--scheduler=greedy"]
+    command = snakemake_command([*map(str, wanted), *options, "--config", f"study={STUDY}"])
+    started = time.time()
     try:
-        failed = process.wait(seconds)
+        failed = run_guarded(command, seconds)
     except subprocess.TimeoutExpired:
         return False
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
     if failed and not optional:
-        output = LOG.read_bytes()[start:].decode(errors="replace")
-        cause = output.partition("layerwise: ")[2].partition("\n\n")[0].strip()
-        raise UserError(cause or f"The workflow failed. See {LOG.resolve()}.")
+        raise UserError(_cause(plan, plan.closure(ends), started))
     return True
+
+
+def run_guarded(command: list[str], seconds: float | None) -> int:
+    """Returns the exit status. Neither the command nor its children outlive this call."""
+    environment = os.environ | ({"LAYERWISE_TERMINAL": os.ttyname(2)} if os.isatty(2) else {})
+    # The guard's input closes however this process ends, even by SIGKILL. It then kills its own
+    # process group, which the workflow and its jobs have joined.
+    guarding = ["sh", "-c", "read _; kill -KILL 0"]
+    with (
+        LOG.open("a") as log,
+        subprocess.Popen(guarding, stdin=subprocess.PIPE, process_group=0) as guard,
+    ):
+        return subprocess.call(
+            command,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            process_group=guard.pid,
+            timeout=seconds,
+        )
+
+
+def _cause(plan: StudyPlan, runs: list[Run], since: float) -> str:
+    tries = [each for run in runs for each in tries_of(run.log) if each.started >= since]
+    for attempt in tries:
+        if attempt.ending not in ("finished", "stopped", "unknown"):
+            return f"{attempt.message}\nThe job's log is {attempt.log.resolve()}"
+    if not tries:
+        # The checks that precede all jobs name their own cause.
+        preflight(Work(plan, Site(), [run for run in runs if not run.is_done]))
+    return f"The workflow failed. See {LOG.resolve()}."

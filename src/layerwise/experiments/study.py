@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from layerwise.errors import NotRunError, UserError, require_known
@@ -29,10 +30,12 @@ class StudyPlan(TargetPlan):
         self.pages: dict[str, Path] = {}
         self.not_run: dict[str, list[str]] = {}
         self.causes: dict[str, list[str]] = {}
-        self.extra_downloads = [
-            *(fetch.model(self, source) for source in study.downloads.models),
-            *(fetch.dataset(self, each.source, each.splits) for each in study.downloads.datasets),
-        ]
+        self.extra_downloads = {
+            "models": [fetch.model(self, source) for source in study.downloads.models],
+            "datasets": [
+                fetch.dataset(self, each.source, each.splits) for each in study.downloads.datasets
+            ],
+        }
         present = [name for name, given in study.targets.items() if given is not None]
         for name in sorted(present, key=self._holds_verdicts):
             # An empty list of claims asks for no page.
@@ -130,6 +133,11 @@ class StudyPlan(TargetPlan):
             )
         return self.runs[self.pages[target]]
 
+    def summary(self, target: str) -> Path:
+        """The run that holds the target's numbers."""
+        self.page(target)
+        return self.summaries[target]
+
     def report(self) -> Run:
         for error in self.errors.values():
             raise error
@@ -149,5 +157,5 @@ class StudyPlan(TargetPlan):
         checks = [
             run for name, run in self.checks.items() if uses_textattack or name != "textattack"
         ]
-        extra = [] if targets else self.extra_downloads
+        extra = [] if targets else [*chain(*self.extra_downloads.values())]
         return [run.folder for run in needed if run.online] + extra + checks

@@ -6,12 +6,14 @@ import pandas as pd
 
 from layerwise.errors import printable
 from layerwise.report.summary import Example, Summary
-from layerwise.report.tables import cell, raised_flags
+from layerwise.report.tables import ROW_NAMES, cell, raised_flags
 
 
 def _accuracies(numbers: pd.DataFrame) -> str:
-    lines = []
-    for method, rows in numbers.groupby("method", sort=False):
+    lines, several = [], numbers.groupby(["model", "dataset"]).ngroups > 1
+    for (model, dataset, method), rows in numbers.groupby(ROW_NAMES, sort=False):
+        if several:
+            lines.append(f"\n{printable(model)} on {printable(dataset)}")
         cells = {(each.metric, each.protocol): cell(each) for each in rows.itertuples()}
         attacks = [
             name.removeprefix("success_rate_")
@@ -40,10 +42,9 @@ def _example(example: Example) -> str:
     )
 
 
-def terminal_text(pages: dict[str, Summary]) -> str:
-    table = pages["smaat_table1"]
+def terminal_text(table: Summary, profile: Summary | None) -> str:
     parts = [_accuracies(table.numbers)]
-    if profile := pages.get("smaat_fig4"):
+    if profile:
         ids = profile.numbers[profile.numbers["metric"] == "id"].dropna(subset="value")
         by_layer = ", ".join(f"{each.layer}: {each.value:.1f}" for each in ids.itertuples())
         parts.append(f"\nIntrinsic dimension by layer: {by_layer}")

@@ -1,11 +1,10 @@
 """Any one setting of a method at several values, measured as that method's own table does."""
 
 from collections.abc import Callable
-from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, JsonValue, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from layerwise.errors import UserError, require_known
 from layerwise.experiments.ensembles.plan import EnsembleRuns
@@ -20,10 +19,14 @@ from layerwise.experiments.text.tables.classifiers import (
     attacks_on,
     trained_seeds,
 )
-from layerwise.settings.base import Settings, merged
+from layerwise.settings.base import Settings
 from layerwise.settings.load import problems_in
 from layerwise.settings.retrieval import Retrievers
 lazy from layerwise.report.summary import Summary
+
+
+def _in_words(value: Any) -> str:
+    return "default" if value is None else str(value)
 
 
 class Sweep(Settings):
@@ -38,7 +41,7 @@ class Sweep(Settings):
     method: str
     setting: str = Field(pattern=r"^[^.]+(\.[^.]+)*$")
     """Its path within the method, such as `radius`, `lotos.mal` or `options.share`."""
-    values: list[JsonValue] = Field(min_length=1)
+    values: list[Any] = Field(min_length=1)
     """`null` is the setting's default."""
     against: list[str] = []
     """Other methods, shown unchanged. Findings compare with the first."""
@@ -48,9 +51,9 @@ class Sweep(Settings):
     """Attack whole ensembles, and not their members in turn. A lone network always is."""
 
     @property
-    def points(self) -> dict[str, JsonValue]:
+    def points(self) -> dict[str, Any]:
         """Each value, by its method's name in the table."""
-        return {f"{self.method} {self.setting}={value}": value for value in self.values}
+        return {f"{self.method} {self.setting}={_in_words(value)}": value for value in self.values}
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:
@@ -78,15 +81,28 @@ class Measured(Settings):
 class Spec(Measured):
     method: str
     setting: str
-    points: dict[str, JsonValue]
+    points: dict[str, Any]
+
+
+def _changed(settings: Any, path: str, value: Any) -> dict[str, Any]:
+    key, _, rest = path.partition(".")
+    if not isinstance(settings, dict | None):
+        raise UserError(f"`setting` leads through {settings!r}, which has no '{key}'.")
+    changed = dict(settings or {})
+    if rest:
+        changed[key] = _changed(changed.get(key), rest, value)
+    elif value is None and key in changed:
+        del changed[key]
+    else:
+        changed[key] = value
+    return changed
 
 
 def _methods[Method: Settings](sweep: Sweep, named: Callable[[str], Method]) -> dict[str, Method]:
     methods, swept = {name: named(name) for name in sweep.against}, named(sweep.method)
     for name, value in sweep.points.items():
-        change: Any = reduce(lambda inner, key: {key: inner}, sweep.setting.split(".")[::-1], value)
         try:
-            methods[name] = swept.model_validate(merged(swept.model_dump(), change))
+            methods[name] = swept.model_validate(_changed(swept.model_dump(), sweep.setting, value))
         except ValidationError as error:
             raise UserError(f"'{name}' is invalid:\n{problems_in(error)}") from None
     return methods
@@ -167,7 +183,7 @@ def summarise(spec: Spec) -> Summary:
     leads = numbers["attack"] == numbers.groupby("protocol")["attack"].transform("first")
     numbers["metric"] = plain.where(leads, plain + "@" + numbers["attack"].map(ensembles.slug))
     is_numeric = all(type(value) in (int, float) for value in spec.points.values())
-    at = {name: value if is_numeric else str(value) for name, value in spec.points.items()}
+    at = {name: value if is_numeric else _in_words(value) for name, value in spec.points.items()}
     first = numbers.iloc[0]
     return Summary(
         title=f"{spec.method} by {spec.setting}: {first['model']} on {first['dataset']}",
