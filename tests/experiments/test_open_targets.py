@@ -135,7 +135,14 @@ def test_the_readmes_studies_can_be_planned(tmp_path, monkeypatch, name, text):
 
 
 def run_without(packages, code):
-    hidden = f"import sys; sys.modules.update(dict.fromkeys({packages}))"
+    hidden = f"""
+import sys
+class Hider:
+    def find_spec(name, *_):
+        if name in {packages}:
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Hider)
+"""
     return subprocess.check_output([sys.executable, "-c", f"{hidden}\n{code}"], text=True).split()
 
 
@@ -200,20 +207,29 @@ def test_a_notebook_must_take_its_parameters_and_write_its_files(lab, tmp_path, 
         render(plan.page("smaat_fig3").spec, SimpleNamespace(out=tmp_path))
 
 
-def test_the_documented_table_is_one_module_and_one_notebook(world, tmp_path):
+def test_snakemake_makes_the_documented_table_and_a_sweep_beside_a_broken_target(world, tmp_path):
     (module, source), (notebook, parameters), (_, cell), (_, study) = blocks(
         "docs/adding-a-table.md"
     ).items()
     (table,) = yaml.safe_load(study)["targets"].values()
     own = {"use": "swapped_words", **table, "classifier": "tiny"}
-    clone = Clone(tmp_path, world, QUICK | {"my-words": own, "broken": MINE | {"methods": ["?"]}})
+    sweep = {"use": "sweep", "classifier": "tiny", "method": "SMAAT", "attacks": ["pwws"]}
+    sweep |= {"setting": "radius", "values": [0.1]}
+    targets = {"my-words": own, "radius": sweep, "broken": MINE | {"methods": ["?"]}}
+    clone = Clone(tmp_path, world, QUICK | targets)
     (tmp_path / module).write_text(source)
     cells = [new_code_cell(parameters, metadata={"tags": ["parameters"]}), new_code_cell(cell)]
     metadata = json.loads((ROOT / "notebooks/claims.ipynb").read_text())["metadata"]
     (tmp_path / notebook.partition(",")[0]).write_text(
         writes(new_notebook(cells=cells, metadata=metadata))
     )
-    clone.run("my-words", "--cores", "1")
+    clone.run("my-words", "radius", "--cores", "1")
+    assert sorted(file.name for file in clone.results.glob("figures/*")) == [
+        "radius.csv",
+        "radius.pdf",
+        "radius.png",
+    ]
+    assert "SMAAT radius=0.1" in (clone.results / "tables/radius.tex").read_text()
     numbers = pd.read_csv(clone.results / "tables/my-words.csv")
     assert list(numbers["method"]) == table["methods"]
     assert numbers["value"].between(1, 32).all()

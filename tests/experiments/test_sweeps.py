@@ -69,7 +69,8 @@ def test_a_sweep_gives_a_table_and_a_plot_that_agree_with_the_methods_own(
             for rows in (numbers[numbers["at"] == at], own)
         )
         assert found == pytest.approx(expected, rel=1e-5, nan_ok=True)
-        assert f"{expected[0]:.1f} (" in (folder / f"{name}.md").read_text()
+        shown = "undefined" if pd.isna(expected[0]) else f"{expected[0]:.1f} ("
+        assert shown in (folder / f"{name}.md").read_text()
     report = plan.report().spec
     sections = [each for each in report.sections if each.target == name]
     page = render_report(report.model_copy(update={"sections": sections}))

@@ -1,5 +1,6 @@
 """Every target at a tiny scale, from the mirror to the report, in one process."""
 
+import math
 import re
 from statistics import fmean, geometric_mean
 
@@ -35,14 +36,14 @@ def test_a_target_is_drawn_and_says_that_it_is_scaled_down(lab, target):
         assert bounded["value"].between(bounded["low"], bounded["high"]).all()
 
 
-def measured(lab, target, *keys):
+def measured(lab, target, *keys, **settings):
     """A target's spec, and a function that finds the one value with these keys."""
-    plan = lab.plan()
+    plan = lab.plan(**settings)
     folder = lab.summary(plan, target)
     numbers = Summary.load(folder).numbers
 
     def value(*names):
-        return numbers["value"][(numbers[list(keys)] == names).all(axis=1)].item()
+        return numbers["value"][(numbers[list(keys)] == list(names)).all(axis=1)].item()
 
     return plan.runs[folder].spec.spec, value
 
@@ -93,7 +94,12 @@ def test_an_ensembles_accuracy_follows_from_the_records(lab):
 
 
 def test_the_transfer_rate_follows_from_the_records(lab):
-    spec, value = measured(lab, "lotos_fig3", "method", "attack", "epoch", "metric")
+    # Without batch norm, the members give one answer to everything, and no attack fools them.
+    learning = {"setups": {"narrow": {"batch_norm": True}}, "attacks": {"Linf": {"eps": 0.2}}}
+    spec, value = measured(
+        lab, "lotos_fig1", "method", "attack", "epoch", "metric", ensembles=learning
+    )
+    expected = {}
     for row in spec.rows:
         seen = {
             (each.source, each.target, each.row_id): each
@@ -111,8 +117,11 @@ def test_the_transfer_rate_follows_from_the_records(lab):
             ]
             for attacked in (0, 1)
         ]
-        expected = 100 * fmean(map(fmean, filter(None, by_source)))
-        assert value(row.method, "Linf", 4, "transfer_rate") == pytest.approx(expected)
+        rates = [100 * fmean(each) for each in by_source if each]
+        expected[row.method] = fmean(rates or [math.nan])
+    found = {method: value(method, "Linf", 4, "transfer_rate") for method in expected}
+    assert found == pytest.approx(expected, nan_ok=True)
+    assert not all(map(math.isnan, expected.values()))
 
 
 def test_recall_follows_from_the_rankings(lab):

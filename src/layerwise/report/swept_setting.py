@@ -69,6 +69,9 @@ def swept_figure(numbers: pd.DataFrame) -> Figure:
         axes.set_xticks(range(len(labels)), labels, **slanted)
         axes.set_xlim(-0.5, len(labels) - 0.5)
         axes.grid(axis="x", visible=False)
+        if numbers["value"][numbers["heading"] == heading].isna().all():
+            axes.set_yticks([])
+            axes.text(0.5, 0.5, "undefined", ha="center", transform=axes.transAxes)
         if len(fixed):
             axes.axvline(len(fixed) - 0.5, color="0.6", linewidth=0.8)
     for axes in grid.flat[len(headings) :]:
