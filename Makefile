@@ -49,7 +49,7 @@ images: $(INSTALLED)
 
 # Rewrites the JSON schema and the settings reference, and notes the code's digests as released.
 reference: $(INSTALLED)
-	$(BIN)/python -m layerwise.settings.reference
+	$(BIN)/python -m layerwise.experiments.reference
 	$(BIN)/python -m layerwise.jobs.code
 
 $(INSTALLED):

@@ -82,6 +82,8 @@ def contents(folder):
     return {
         file.relative_to(folder): file.read_bytes()
         for run in runs
+        # Pages are drawn anew, and take their paths.
+        if run.parent.name != "render"
         for file in run.rglob("*")
         if file.is_file()
     }

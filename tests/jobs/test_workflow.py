@@ -11,8 +11,8 @@ from clones import QUICK, SNAKEMAKE, Clone
 from layerwise.report.summary import FOR_PAIRING
 
 REDRAW = {"render": 1, "report": 1, "report_page": 1}
-PRESENT_TEXT = {"summarise_robustness": 1, "table": 1, **REDRAW}
-PRESENT_IMAGES = {"summarise_transfer": 1, "figure": 1, **REDRAW}
+PRESENT_TEXT = {"summarise": 1, "table": 1, **REDRAW}
+PRESENT_IMAGES = {"summarise": 1, "figure": 1, **REDRAW}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_it_writes_the_documented_files_and_a_second_run_does_nothing(clone):
         "tables/smaat_table1.tex",
     ]
     assert all((clone.results / name).stat().st_size > 500 for name in names)
-    for run in clone.results.glob("runs/*/*"):
+    for run in clone.results.glob("runs/*/*-*"):
         name = run.relative_to(clone.results / "runs")
         assert (clone.results / f"logs/{name}.log").exists()
         assert (clone.results / f"benchmarks/{name}.tsv").exists()
@@ -63,7 +63,7 @@ def test_another_run_in_another_order_gives_identical_numbers(clone, lab, target
     }
     plan = lab.plan(targets={target: QUICK[target] | nothing_more.get(target, {})})
     ours = pd.read_parquet(lab.summary(plan, target) / "numbers.parquet")
-    theirs = pd.read_parquet(next(clone.results.glob(f"runs/render/{target}-*/numbers.parquet")))
+    theirs = pd.read_parquet(clone.results / "runs/render" / target / "numbers.parquet")
     pd.testing.assert_frame_equal(
         *(each.drop(columns=FOR_PAIRING, errors="ignore") for each in (ours, theirs)),
         check_exact=True,

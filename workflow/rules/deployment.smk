@@ -20,7 +20,6 @@ from layerwise.jobs.launcher import (
 from layerwise.jobs.site import Site
 
 COMPUTE = STUDY.compute
-bind_into_containers([ROOT, *(PLAN.outside_folders() if PLAN else [])])
 METHODS = workflow.deployment_settings.deployment_method
 ARGUMENTS = Site(
     uses_conda=DeploymentMethod.CONDA in METHODS,
@@ -29,6 +28,8 @@ ARGUMENTS = Site(
     defaults=workflow.resource_settings.default_resources or {},
     by_rule=workflow.resource_settings.overwrite_resources,
 )
+if PLAN and ARGUMENTS.uses_containers:
+    bind_into_containers([ROOT, *PLAN.outside_folders()])
 CUDA = plainly(lambda _: ARGUMENTS.cuda(COMPUTE))()
 
 

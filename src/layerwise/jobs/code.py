@@ -25,7 +25,17 @@ RELEASED = "src/layerwise/jobs/released.json"
 PLUMBING = (
     *("errors.py", "locations.py", "jobs/*", "settings/*", "cli/*", "checks/*"),
     *("runtime/console.py", "runtime/files.py", "runtime/pace.py"),
-    *("*/plan.py", "*_plan.py", "*/costs.py", "*/steps.py", "experiments/study.py"),
+    *(
+        "*/plan.py",
+        "*_plan.py",
+        "*/costs.py",
+        "*/steps.py",
+        "experiments/study.py",
+        "experiments/fidelity.py",
+        "experiments/kinds.py",
+        "experiments/reference.py",
+        "experiments/target_*",
+    ),
 )
 """Modules that compute no number. The values that a job takes from them are in its spec."""
 UNVERSIONED = (

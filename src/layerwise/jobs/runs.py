@@ -33,6 +33,8 @@ class Run:
     plan: Plan
     more_code: Sequence[str] = ()
     """Beside its script, such as a notebook."""
+    is_page: bool = False
+    """A study has one of these at a time, so its link bears no identity."""
     trains: str = ""
     """For a run that holds a trained model, what the study calls that model."""
 
@@ -116,7 +118,8 @@ class Run:
 
     @property
     def link(self) -> Path:
-        return (RESOURCES if self.online else self.plan.results / "runs") / self.rule / self.name
+        home = RESOURCES if self.online else self.plan.results / "runs"
+        return home / self.rule / (self.about if self.is_page else self.name)
 
     @cached_property
     def log(self) -> Path:
@@ -183,10 +186,11 @@ class Plan:
         spec: Settings,
         cost: Cost | None = None,
         more_code: Sequence[str] = (),
+        is_page: bool = False,
     ) -> Path:
         """Returns the run's folder. A spec that holds this folder depends on the run."""
         if (key := (rule, type(spec), spec.model_dump_json())) not in self._added:
-            run = Run(rule, about, spec, cost or Cost(), self, more_code)
+            run = Run(rule, about, spec, cost or Cost(), self, more_code, is_page)
             self._added[key] = self.runs.setdefault(run.folder, run).folder
         return self._added[key]
 
@@ -218,6 +222,9 @@ class Plan:
     def move_in(self, is_whole: bool) -> None:
         """Adopts and links the finished runs, and notes which the study uses. No dry run does."""
         finished = [(run, run.location) for run in self.runs.values() if run.location]
+        for page in (run.link for run in self.runs.values() if run.is_page):
+            if page.is_dir() and not page.is_symlink():
+                store.set_aside(page)
         for run, location in finished:
             if location != run.folder:
                 adopt(location, run.folder)

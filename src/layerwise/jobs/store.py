@@ -48,13 +48,18 @@ def make_shareable(made: Path) -> None:
 
 
 def put_in_place(made: Path, run: Path) -> None:
-    """By one rename, once all is on disk. What lay there is set aside, for `layerwise clean`."""
+    """By one rename, once all is on disk. What lay there was damaged, or was forced anew."""
     for path in made.rglob("*"):
         flush_to_disk(path)
     run.parent.mkdir(parents=True, exist_ok=True)
     if run.exists():
-        run.rename(run.with_name(f"{run.name}.replaced-{time.time_ns()}"))
+        set_aside(run)
     made.rename(run)
+
+
+def set_aside(folder: Path) -> None:
+    """It stays until `layerwise clean` is told to delete it."""
+    folder.rename(folder.with_name(f"{folder.name}.replaced-{time.time_ns()}"))
 
 
 def link(name: Path, run: Path) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from layerwise.experiments.text.tables.masking import FLAGS
 from layerwise.report import escaping
+from layerwise.report.masking import FLAGS
 
 ROW_NAMES = ["model", "dataset", "method"]
 
