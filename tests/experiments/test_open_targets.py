@@ -209,7 +209,7 @@ def test_a_notebook_must_take_its_parameters_and_write_its_files(lab, tmp_path, 
 
 def test_snakemake_makes_the_documented_table_and_a_sweep_beside_a_broken_target(world, tmp_path):
     (module, source), (notebook, parameters), (_, cell), (_, study) = blocks(
-        "docs/adding-a-table.md"
+        "docs/architecture.md"
     ).items()
     (table,) = yaml.safe_load(study)["targets"].values()
     own = {"use": "swapped_words", **table, "classifier": "tiny"}

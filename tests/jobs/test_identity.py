@@ -19,6 +19,7 @@ from layerwise.jobs.content import checksum
 from layerwise.jobs.digest import parse
 from layerwise.jobs.orders import write_order
 from layerwise.jobs.records import is_intact
+from layerwise.models.text import Classifier
 from layerwise.settings.load import load_study
 
 
@@ -224,3 +225,19 @@ def test_each_rule_names_its_script_its_gpu_and_every_input(here, monkeypatch):
         assert "reads_all" in rule or all(str(each.folder) in named for each in run.upstream), (
             run.rule
         )
+
+
+def test_models_with_one_frozen_trunk_keep_one_copy_of_it(here, monkeypatch):
+    monkeypatch.setattr("layerwise.models.text.SHARD_BYTES", 10_000)
+    monkeypatch.setattr("layerwise.jobs.store.SHARED_FROM_BYTES", 1)
+    plan = here.plan()
+    runs = ClassifierRuns(plan, "tiny", 0)
+    models = [here.run(plan, runs.method("Head", radius=radius)) for radius in (0, 1)]
+    first, second = (sorted(model.glob("*.safetensors")) for model in models)
+    shared = [one.samefile(other) for one, other in zip(first, second, strict=True)]
+    assert len(shared) > 5
+    assert shared.count(False) == 1
+    shutil.rmtree(models[0])
+    assert is_intact(models[1])
+    standard, hardened = (Classifier.load(each) for each in (runs.method("Standard"), models[1]))
+    assert standard.trunk_digest() == hardened.trunk_digest()

@@ -69,6 +69,7 @@ def make(script: Path, order: dict[str, Any], out: Path, threads: int) -> None:
     }
     store.make_shareable(job.out)
     write_record(job.out, facts)
+    store.share_files(job.out, out.parent)
     store.put_in_place(job.out, out)
     # On a network file system, a file that is still mapped outlives its unlinking.
     shutil.rmtree(work, ignore_errors=True)

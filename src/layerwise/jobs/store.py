@@ -10,12 +10,16 @@ Snakemake is never told of these paths as outputs, so it never deletes them.
 import os
 import stat
 import time
+from contextlib import suppress
 from pathlib import Path
 
+from layerwise.jobs.content import checksum
+from layerwise.jobs.records import RECORD, read_record
 from layerwise.locations import RESOURCES, RESULTS
 from layerwise.runtime.files import atomically, flush_to_disk
 
 STORE = "_runs"
+SHARED_FROM_BYTES = 10**7
 USES = "uses.txt"
 """In a study's folder: the runs that it used when it last ran."""
 
@@ -45,6 +49,23 @@ def make_shareable(made: Path) -> None:
         path.chmod(
             (0o777 if path.is_dir() else 0o666) & ~umask | path.stat().st_mode & stat.S_ISGID
         )
+
+
+def share_files(made: Path, siblings: Path) -> None:
+    """Keeps one copy of a large file that runs have in common, such as a frozen trunk."""
+    record = read_record(made)
+    wanted = {
+        record["checksums"][name]: made / name
+        for name, size in record["files"].items()
+        if size >= SHARED_FROM_BYTES and name.endswith(".safetensors")
+    }
+    for other in siblings.glob(f"*/{RECORD}") if wanted else []:
+        # Some file systems refuse hard links, and another run may be damaged.
+        with suppress(OSError, ValueError):
+            for name, digest in read_record(other.parent).get("checksums", {}).items():
+                if digest in wanted and checksum(other.parent / name) == digest:
+                    with atomically(wanted.pop(digest)) as partial:
+                        partial.hardlink_to(other.parent / name)
 
 
 def put_in_place(made: Path, run: Path) -> None:

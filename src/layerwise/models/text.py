@@ -19,6 +19,8 @@ from layerwise.models.token_limits import position_limit
 from layerwise.models.tokens import GPU_BATCH_TOKENS, Tokens, by_length
 from layerwise.runtime.memory import fitted
 
+SHARD_BYTES = 30_000_000
+
 
 class TextModel(SplitModel):
     batch_tokens = GPU_BATCH_TOKENS
@@ -46,7 +48,11 @@ class TextModel(SplitModel):
         return self._source[0]
 
     def save(self, folder: Path) -> None:
-        self.source.save_pretrained(folder)
+        """A frozen trunk is cut into shards, which are then the same in every model that has it."""
+        is_frozen = not self.embedding.words.weight.requires_grad
+        self.source.save_pretrained(
+            folder, **({"max_shard_size": SHARD_BYTES} if is_frozen else {})
+        )
         self.tokens.tokenizer.model_max_length = self.tokens.max_tokens
         self.tokens.tokenizer.save_pretrained(folder)
 

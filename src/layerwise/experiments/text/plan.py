@@ -87,6 +87,11 @@ class ClassifierRuns:
             model = self.plan.about(spec.start).partition("--")[0]
             name = f"{model}--{self.plan.about(spec.texts)}--{defence.use}"
             cost = self.costs.training(defence, spec.schedule)
+            if cost.kind == "smaat" and any(
+                self.plan.runs[each].guess.kind == "smaat" for each in self._defences
+            ):
+                # It shares all but its last shard with that one.
+                cost = replace(cost, disk_mib=min(cost.disk_mib, 30))
             self._trained[key] = self.plan.add("train_classifier", name, spec, cost)
             self._defences[self._trained[key]] = defence
             self.plan.name_model(self._trained[key], self.name, method, f"seed {spec.seed}")
