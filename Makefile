@@ -17,7 +17,7 @@ TEXTATTACK := .tools/textattack/installed-$(call stamp,envs/textattack.yaml)
 # An active .venv is about to be emptied, so the Python that it was made from builds the next.
 NEW_ENVIRONMENT = "$$($(PYTHON) -c 'import sys; print(sys._base_executable)')" -m venv --clear
 
-.PHONY: install demo test test-gpu bench images reference textattack
+.PHONY: install demo test test-gpu bench images reference released textattack
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores all --quiet rules --config study=demo
@@ -47,9 +47,12 @@ bench: $(INSTALLED) $(TEXTATTACK)
 images: $(INSTALLED)
 	CUDA=$(CUDA) PYTHON=$(BIN)/python containers/build.sh
 
-# Rewrites the JSON schema and the settings reference, and notes the code's digests as released.
+# Rewrites the JSON schema and the settings reference from the typed settings.
 reference: $(INSTALLED)
 	$(BIN)/python -m layerwise.experiments.reference
+
+# Declares that the edited code gives the numbers of its versions, so that stored runs count for it.
+released: $(INSTALLED)
 	$(BIN)/python -m layerwise.jobs.code
 
 $(INSTALLED):

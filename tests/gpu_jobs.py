@@ -111,13 +111,14 @@ ENSEMBLES = {
     "Adv": "vgg",
 }
 ONE_KIND = (
-    *("calibrate_similarity", "represent_texts", "project_texts", "time_defences"),
+    *("calibrate_similarity", "project_texts", "time_defences"),
     *("embed_corpus", "search_corpus", "poison_corpus"),
     *("train_probe", "attack_surrogates", "time_ensembles"),
     *("train_decoder", "grade_decoder", "represent_prompts", "project_prompts"),
 )
 JOBS = {
     **{rule: first(rule) for rule in ONE_KIND},
+    "represent_texts": first("represent_texts", "reviews"),
     **{f"train {name}": classifier(name) for name in DEFENCES},
     **{
         f"{name} on Standard": text_attack("Standard", name)

@@ -40,7 +40,7 @@ def _build(folder, config, saves, answer):
 
     Path.replace = counted
     plan = StudyPlan(load_study({"study": "quick.yaml"} | config, folder / "config"), folder)
-    plan.move_in(plan.is_whole)
+    plan.move_in()
     summaries = {name: plan.page(name).spec.summary for name in plan.pages}
     pending = plan.pending(plan.closure([*summaries.values()]))
     for run in (run for run in plan.runs.values() if run in pending):

@@ -26,6 +26,7 @@ PREPARING = (
     *("prepare_images", "prepare_prompts", "prepare_questions"),
 )
 STEPS = {rule: first(rule) for rule in PREPARING} | JOBS
+STEPS |= {rule: first(rule, "reviews") for rule in ("prepare_texts", "sample_texts")}
 
 TOLERANCE = 1e-3
 """Of a column's size. Other instruction sets move it by a tenth of that at most."""

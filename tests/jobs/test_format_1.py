@@ -13,6 +13,7 @@ from conftest import ROOT, Lab
 from outputs import outputs
 
 from layerwise.jobs.records import read_record
+from layerwise.jobs.unused import unused
 
 FORMAT_1 = "2ee6103"
 OLD_RUN = """
@@ -120,7 +121,7 @@ def test_nothing_is_trained_again_and_every_stored_file_stays_at_its_path(work):
 
 def test_the_models_of_format_1_load_in_todays_steps(work):
     lab = Lab(work)
-    (plan := lab.plan(text={"examples": 4})).move_in(True)
+    (plan := lab.plan(text={"examples": 4})).move_in()
     for rule in ("attack_texts", "embed_corpus", "represent_images", "represent_prompts"):
         for run in (run for run in plan.runs.values() if run.rule == rule):
             assert outputs(lab.run(plan, run.folder))
@@ -148,3 +149,8 @@ def test_a_model_whose_inputs_have_changed_since_is_not_taken_over(work):
 def test_a_model_whose_plugin_was_edited_since_is_not_taken_over(work):
     (work / "mine.py").write_text(PLUGIN.replace("+=", "-="))
     assert pending_training(work) == ["tiny, Mine, seed 0"]
+
+
+def test_clean_spares_the_models_of_a_target_that_cannot_be_planned(work):
+    (plan := Lab(work).plan(targets={"lotos_fig2": {"setup": "misspelt"}})).move_in()
+    assert not [folder for folder in unused(plan) if "train_" in folder.parent.name]

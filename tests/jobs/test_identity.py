@@ -19,7 +19,9 @@ from layerwise.jobs.content import checksum
 from layerwise.jobs.digest import parse
 from layerwise.jobs.orders import write_order
 from layerwise.jobs.records import is_intact
+from layerwise.jobs.unused import unused
 from layerwise.models.text import Classifier
+from layerwise.runtime.plugins import load_entry
 from layerwise.settings.load import load_study
 
 
@@ -38,7 +40,8 @@ def here(world, tmp_path, monkeypatch):
 
 
 def test_the_digests_of_the_released_code_are_current():
-    assert (ROOT / RELEASED).read_text() == Code(ROOT).release(), "Run `make reference`."
+    remedy = "Raise the version of each step whose numbers you moved, then run `make released`."
+    assert (ROOT / RELEASED).read_text() == Code(ROOT).release(), remedy
     assert not [run.rule for run in paper().runs.values() if run.cost.gpu and run.edits]
 
 
@@ -241,3 +244,44 @@ def test_models_with_one_frozen_trunk_keep_one_copy_of_it(here, monkeypatch):
     assert is_intact(models[1])
     standard, hardened = (Classifier.load(each) for each in (runs.method("Standard"), models[1]))
     assert standard.trunk_digest() == hardened.trunk_digest()
+
+
+def test_an_attack_on_weights_that_were_since_replaced_is_not_done(here):
+    source = "import time; task.model.logit_layer.bias.data[0] += time.time() % 1"
+    plan, model = trained_by(here, source)
+    scores = ClassifierRuns(plan, "tiny", 0).evaluated(model, 4)
+    here.run(plan, scores)
+    plan, model = trained_by(here, source)
+    run_job(write_order(plan.runs[model], again=True), model)
+    plan, model = trained_by(here, source)
+    run = plan.runs[ClassifierRuns(plan, "tiny", 0).evaluated(model, 4)]
+    assert plan.runs[model].is_done
+    assert not run.is_done
+    run_job(write_order(run), scores)
+    plan, model = trained_by(here, source)
+    assert plan.runs[ClassifierRuns(plan, "tiny", 0).evaluated(model, 4)].is_done
+    assert len(list(model.parent.glob("*.replaced-*/model.safetensors"))) == 1
+
+
+def test_plugins_of_one_name_in_two_folders_stay_apart(tmp_path):
+    for number in (1, 2):
+        (folder := tmp_path / f"v{number}").mkdir()
+        (folder / "twin_helper.py").write_text(f"VALUE = {number}")
+        (folder / "twin.py").write_text("from twin_helper import VALUE\ntrain = lambda: VALUE")
+    assert [load_entry(f"{tmp_path}/v{n}/twin.py:train")() for n in (1, 2, 1)] == [1, 2, 1]
+
+
+def test_clean_keeps_what_a_fetched_study_or_a_broken_target_owns(here):
+    plan = here.plan(name="mine")
+    plan.move_in()
+    download = next(run.folder for run in plan.needed(["lotos_fig2"]) if run.online)
+    run_job(write_order(plan.runs[download]), download)
+    assert unused(paper()) == []
+    broken = here.plan(
+        name="mine", ensembles={"datasets": {"Colours": {"source": {"mirror": "gone"}}}}
+    )
+    assert download not in broken.runs
+    broken.move_in()
+    assert unused(paper()) == []
+    shutil.rmtree("results/mine")
+    assert unused(paper()) == [download]

@@ -3,7 +3,6 @@
 # The plan decides what to make. A finished run enters the DAG as a plain file in the store, and an
 # unfinished one as the empty file that its job touches. Snakemake thus never deletes a run.
 
-import filecmp
 import inspect
 import os
 import sys
@@ -71,7 +70,7 @@ def starts_jobs():
 @cache
 def runs_by_name():
     if starts_jobs():
-        PLAN.move_in(PLAN.is_whole)
+        PLAN.move_in()
     return {run.name: run for run in PLAN.runs.values()}
 
 
@@ -131,29 +130,16 @@ def reads_all(wildcards):
     return [input_for(run) for run in run_of(wildcards).upstream]
 
 
-def page_and_files(target):
-    if target is None:
-        return PLAN.report(), [PLAN.results / "report.html"]
-    return PLAN.page(target), PLAN.files_of(target)
-
-
 @plainly
 def rendered_page(wildcards):
-    page, files = page_and_files(wildcards.get("target"))
-    made = input_for(page)
-    forcing(
-        file for file in files if not page.is_done or not is_copy(file, page.location)
-    )
+    made = input_for(PLAN.published(wildcards.get("target"))[0])
+    forcing(PLAN.stale_files(wildcards.get("target")))
     return made
-
-
-def is_copy(file, run):
-    return file.exists() and filecmp.cmp(file, run / file.name, shallow=False)
 
 
 @plainly
 def page_folder(wildcards):
-    return str(page_and_files(wildcards.get("target"))[0].folder)
+    return str(PLAN.published(wildcards.get("target"))[0].folder)
 
 
 def published(*targets):
@@ -168,7 +154,7 @@ def published(*targets):
         ]
         pages = targets or [None, *PLAN.pages]
         return [
-            str(file) for target in pages for file in page_and_files(target)[1]
+            str(file) for target in pages for file in PLAN.published(target)[1]
         ] + damaged
 
     return inputs

@@ -101,8 +101,7 @@ def check_site(_):
     for note in preflight(Work(PLAN, site(), pending_runs())):
         logger.warning(note)
     if site().executor == "slurm":
-        image_file,
-    relay_slurm_programs()
+        relay_slurm_programs()
 
 
 onstart:

@@ -54,10 +54,10 @@ def status(arguments: Namespace) -> None:
     _section("Not run", plan.notices)
 
     if not left:
-        print(
-            "\nNothing is left to do."
-            + f" The report is in {plan.results}/report.html" * (not called.targets)
-        )
+        if any(map(plan.stale_files, names if called.targets else [None, *names])):
+            print(f"\nEvery job is done. Run the workflow to bring {plan.results} up to date.")
+        else:
+            print(f"\nNothing is left to do. The results are in {plan.results}.")
         return
     busy = sum(states[run.folder] == "running" and run.cost.gpu for run in left)
     gpus = arguments.gpus or called.site.gpu_limit or busy or len(visible_gpus()) or 1

@@ -85,7 +85,7 @@ def build(
         else (plan.report() if each == "all" else plan.page(each)).folder
         for each in wanted
     ]
-    plan.move_in(is_whole=False)
+    plan.move_in()
     goals = [each for each in wanted if isinstance(each, str)]
     for run in (plan.runs[each] for each in wanted if isinstance(each, Path)):
         if not is_intact(run.folder):

@@ -11,6 +11,7 @@ from layerwise.experiments.kinds import kinds
 from layerwise.experiments.target_names import require_usable_names
 from layerwise.experiments.target_plan import TargetPlan
 from layerwise.jobs.runs import Run
+from layerwise.jobs.uses import note_uses
 from layerwise.report.steps import Render, Report, Section
 from layerwise.settings.study import Study
 
@@ -89,9 +90,28 @@ class StudyPlan(TargetPlan):
         files = (file for run in self.runs.values() for file in run.files.values())
         return sorted({file.resolve().parent for file in files})
 
-    @property
-    def is_whole(self) -> bool:
-        return not self.not_run and not self.errors
+    def move_in(self) -> None:
+        """What precedes any job: adopts and links finished runs, and notes which are in use."""
+        self.adopt_and_link()
+        planned = {name: [run.folder for run in self.needed([name])] for name in self.pages}
+        note_uses(self.results, planned | {"": [*self.runs]}, {*self.not_run, *self.errors})
+
+    def published(self, target: str | None) -> tuple[Run, list[Path]]:
+        """A target's page, or else the report, and the files that are copied out of it."""
+        if target is None:
+            return self.report(), [self.results / "report.html"]
+        return self.page(target), self.files_of(target)
+
+    def stale_files(self, target: str | None) -> list[Path]:
+        """Those of them that are missing, or are not today's."""
+        page, files = self.published(target)
+        if not page.is_done or not page.location:
+            return files
+        return [
+            f
+            for f in files
+            if not f.exists() or f.read_bytes() != (page.location / f.name).read_bytes()
+        ]
 
     def notebook(self, target: str) -> Path:
         kind = self.kind_of(target)

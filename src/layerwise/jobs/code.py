@@ -1,7 +1,7 @@
 """The workflow's own code, as it was when a study was planned.
 
 `released.json` holds the digest of each module of a versioned step, as committed. Code that matches
-is named by its step's version alone; an edit, by its digest. `python -m layerwise.jobs.code`
+is named by its step's version alone; an edit, by its digest. `make released`
 rewrites that file.
 """
 
@@ -163,4 +163,8 @@ def _is_plumbing(name: str) -> bool:
 
 
 if __name__ == "__main__":
-    (workflow_root() / RELEASED).write_text(Code(workflow_root()).release(), encoding="utf-8")
+    code = Code(workflow_root())
+    edited = json.loads(code.release()).items() - json.loads(code.sources[RELEASED]).items()
+    (code.root / RELEASED).write_text(code.release(), encoding="utf-8")
+    for name, _ in sorted(edited):
+        print(f"Stored runs now count for {name}. If its numbers moved, raise the step's version.")

@@ -1,6 +1,7 @@
 """What a run needs: our guess for an H100, or what a rehearsal measured on the user's hardware."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -38,14 +39,15 @@ class Cost:
 
 
 class Measurements:
-    """The records of a rehearsal's finished runs."""
+    """The records of a rehearsal's finished runs. A damaged one is passed over."""
 
     def __init__(self, runs: Path, cost_scale: float) -> None:
         self.cost_scale = cost_scale
         self.records: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
         for file in runs.glob(f"*/*/{RECORD}"):
-            if (record := read_record(file.parent)).get("usage") and record["cost"]["card_gib"]:
-                self.records[record["rule"], record["cost"]["kind"]].append(record)
+            with suppress(ValueError, KeyError):
+                if (record := read_record(file.parent))["usage"] and record["cost"]["card_gib"]:
+                    self.records[record["rule"], record["cost"]["kind"]].append(record)
 
     def expected(self, rule: str, guess: Cost) -> Cost:
         if not (records := self.records.get((rule, guess.kind))):

@@ -1,18 +1,18 @@
 """The machine's cards, and giving each local job one of its own; Snakemake only counts them."""
 
 import csv
+import fcntl
 import os
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 
-from filelock import FileLock
-
 from layerwise.errors import UnusableGpuError
-from layerwise.jobs.locks import lock_on, take
 from layerwise.runtime.console import tell
 
 LOCKS = Path("/tmp")
@@ -76,13 +76,28 @@ def visible_gpus() -> tuple[Card, ...]:
         return ()
 
 
-def claim_gpu(gib: float) -> tuple[Card, FileLock]:
+def _lock(card: Card) -> BinaryIO | None:
+    """Held while the file is open. `filelock` would refuse a file that another user made."""
+    file = LOCKS / f"layerwise-{quote(card.uuid, safe='')}.lock"
+    with suppress(FileExistsError):
+        file.touch(exist_ok=False)
+        file.chmod(0o444)
+    stream = os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+    try:
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        stream.close()
+        return None
+    return stream
+
+
+def claim_gpu(gib: float) -> tuple[Card, BinaryIO]:
     """Waits for a card that no other job holds, and on which other programs leave `gib` free."""
     told = False
     while cards := read_cards():
         roomy = [card for card in cards if card.has_room_for(gib)]
         for card in sorted(roomy, key=lambda each: -(each.free_mib or 0)):
-            if take(lock := lock_on(LOCKS / f"layerwise-{quote(card.uuid, safe='')}.lock")):
+            if lock := _lock(card):
                 return card, lock
         if not roomy and not told:
             tell(f"layerwise: Every GPU is busy. Waiting for one with {gib:.0f} GiB free.")

@@ -15,6 +15,8 @@ from layerwise.locations import RESOURCES
 from layerwise.runtime.plugins import load_entry
 from layerwise.settings.base import Plugin
 
+AGAIN = "Run the workflow again. A path that a plug-in writes to must not be among its `options`."
+
 
 def require_intact(runs: list[Path]) -> None:
     for folder in (folder for folder in runs if not is_intact(folder)):
@@ -38,16 +40,14 @@ def unchanged(
     stamps = _stamps([*files.values()])
     if files and content_of(files) != content:
         listed = _listed([*files.values()])
-        raise UserError(f"{listed} changed after this job was planned. Run the workflow again.")
+        raise UserError(f"{listed} changed after this job was planned. {AGAIN}")
 
     def require_same() -> None:
         if written := [
             file for file, stamp in _stamps([*stamps]).items() if stamp != stamps.get(file)
         ]:
             shutil.rmtree(saved, ignore_errors=True)
-            raise UserError(
-                f"{_listed(written)} changed while this job ran. Run the workflow again."
-            )
+            raise UserError(f"{_listed(written)} changed while this job ran. {AGAIN}")
 
     # A cached module is trusted by its date and size, which an undone edit can restore.
     before = sys.dont_write_bytecode

@@ -56,7 +56,7 @@ def set_up_process(arguments: argparse.Namespace, order: dict[str, Any], held: E
         os.environ["LAYERWISE_NEEDS_GPU"] = "0"
     elif os.environ.get("LAYERWISE_CLAIMS_GPU") == "1":
         card, lock = claim_gpu(order["cost"]["card_gib"])
-        held.callback(lock.release)
+        held.enter_context(lock)
         os.environ["CUDA_VISIBLE_DEVICES"] = card.visible_as
 
 

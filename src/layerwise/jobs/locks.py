@@ -8,7 +8,7 @@ from layerwise.errors import UserError
 
 
 def lock_on(file: Path) -> FileLock:
-    # Open to every user, since GPUs and group folders are shared.
+    # Open to every user, since a group may share a folder.
     return FileLock(file, mode=0o666, fallback_to_soft=False, preserve_lock_file=True)
 
 

@@ -15,7 +15,7 @@ from typing import Any, get_type_hints
 from layerwise.jobs import store
 from layerwise.jobs.guards import every_option_read, require_intact, unchanged
 from layerwise.jobs.job import Job
-from layerwise.jobs.records import is_intact, read_record, write_record
+from layerwise.jobs.records import is_intact, read_record, result_digest, write_record
 from layerwise.jobs.steps import Step
 from layerwise.runtime.files import atomically
 from layerwise.runtime.pace import PACE
@@ -42,7 +42,8 @@ def is_made(order: dict[str, Any], out: Path) -> bool:
 
 
 def make(script: Path, order: dict[str, Any], out: Path, threads: int) -> None:
-    require_intact([Path(folder) for folder in order["runs"]])
+    require_intact(runs := [Path(folder) for folder in order["runs"]])
+    inputs = {folder.name: result_digest(read_record(folder)) for folder in runs}
     work = store.work_folder(out)
     shutil.rmtree(work / "out", ignore_errors=True)
     job = Job(
@@ -60,6 +61,8 @@ def make(script: Path, order: dict[str, Any], out: Path, threads: int) -> None:
         **{name: order[name] for name in ("rule", "identity", "settings", "code", "cost")},
         "versions": {"python": platform.python_version()}
         | {package: metadata.version(package) for package in loaded},
+        "inputs": inputs,
+        "replaced": out.exists(),
         "threads": threads,
         "gpu": os.environ.get("CUDA_VISIBLE_DEVICES") or None,
         "seconds": round(time.perf_counter() - started, 2),

@@ -35,7 +35,9 @@ def write_order(run: Run, again: bool = False) -> Path:
         "content": run.content,
         "online": run.online,
         "cost": asdict(run.guess),
-        "replaces": read_record(run.location)["finished"] if again and run.location else None,
+        "replaces": read_record(run.location)["finished"]
+        if run.location and (again or not run.is_done)
+        else None,
     }
     file = job_file(run.plan.study.name, run.name, "json")
     with atomically(file, durable=False) as partial:

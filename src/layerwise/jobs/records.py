@@ -37,6 +37,11 @@ def notes_of(folder: Path) -> dict[str, Any]:
     return notes
 
 
+def result_digest(record: dict[str, Any]) -> str | None:
+    """Of the run's files. Format 1 has none."""
+    return digest_of(sorted(record["checksums"].items())) if "checksums" in record else None
+
+
 def is_intact(folder: Path) -> bool:
     """Whether every file is as it was written. Format 1 recorded only their sizes."""
     try:
@@ -46,6 +51,6 @@ def is_intact(folder: Path) -> bool:
             return False
         if record["format_version"] == 1:
             return True
-        return joint_checksum(files) == digest_of(sorted(record["checksums"].items()))
+        return joint_checksum(files) == result_digest(record)
     except FileNotFoundError, NotADirectoryError, KeyError, json.JSONDecodeError, UnicodeError:
         return False

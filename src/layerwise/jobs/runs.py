@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from layerwise.errors import NotRunError, UserError, printable
 from layerwise.jobs import store
@@ -15,10 +16,9 @@ from layerwise.jobs.content import digest_of
 from layerwise.jobs.costs import Cost, Measurements
 from layerwise.jobs.identity import canonical
 from layerwise.jobs.own_files import content_of, plugin_files
-from layerwise.jobs.records import is_intact
+from layerwise.jobs.records import is_intact, read_record, result_digest
 from layerwise.jobs.steps import Step
 from layerwise.locations import RESOURCES, RESULTS
-from layerwise.runtime.files import atomically
 from layerwise.settings.base import Pluggable, Plugin, Settings, values_within
 from layerwise.settings.study import Study
 
@@ -139,7 +139,32 @@ class Run:
 
     @property
     def is_done(self) -> bool:
-        return self.location is not None
+        return self.location is not None and not self._is_outdated
+
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        return read_record(self.location) if self.location else {}
+
+    @cached_property
+    def _is_outdated(self) -> bool:
+        """Whether something that it read was made again since, and came out otherwise.
+
+        That takes a forced or damaged run, or a deleted model, and a GPU's rounding. A remade
+        intermediate is no reason to train again.
+        """
+        for earlier in self.upstream:
+            if earlier._is_outdated:
+                return True
+            counts = earlier.trains or (earlier._record.get("replaced") and not self.trains)
+            read = self._record.get("inputs", {}).get(earlier.identity)
+            if (
+                counts
+                and self._record
+                and earlier._record
+                and read != result_digest(earlier._record)
+            ):
+                return True
+        return False
 
 
 class Plan:
@@ -219,8 +244,8 @@ class Plan:
         wanted = [run.folder for run in runs if run not in read or run.folder.exists()]
         return self.closure(wanted, lambda run: not run.is_done)
 
-    def move_in(self, is_whole: bool) -> None:
-        """Adopts and links the finished runs, and notes which the study uses. No dry run does."""
+    def adopt_and_link(self) -> None:
+        """Brings the finished runs into the store and the study's folder. No dry run does."""
         finished = [(run, run.location) for run in self.runs.values() if run.location]
         for page in (run.link for run in self.runs.values() if run.is_page):
             if page.is_dir() and not page.is_symlink():
@@ -230,9 +255,3 @@ class Plan:
                 adopt(location, run.folder)
                 run.location = run.folder
             store.link(run.link, run.folder)
-        file, uses = self.results / store.USES, set(map(str, self.runs))
-        noted = set(file.read_text().splitlines()) if file.exists() else set()
-        # A target that cannot be planned today still owns its runs.
-        if (uses := uses if is_whole else uses | noted) != noted:
-            with atomically(file) as partial:
-                partial.write_text("\n".join(sorted(uses)))

@@ -20,8 +20,6 @@ from layerwise.runtime.files import atomically, flush_to_disk
 
 STORE = "_runs"
 SHARED_FROM_BYTES = 10**7
-USES = "uses.txt"
-"""In a study's folder: the runs that it used when it last ran."""
 
 
 def folder_for(rule: str, identity: str, is_download: bool) -> Path:

@@ -7,7 +7,8 @@ from pathlib import Path
 from layerwise.jobs.locks import lock_on, take
 from layerwise.jobs.records import RECORD
 from layerwise.jobs.runs import Plan
-from layerwise.jobs.store import STORE, USES, lock_file
+from layerwise.jobs.store import STORE, lock_file
+from layerwise.jobs.uses import USES, read_uses
 from layerwise.locations import RESOURCES, RESULTS
 
 
@@ -20,16 +21,18 @@ def unused(plan: Plan) -> list[Path]:
     used = {
         each.resolve() for run in plan.runs.values() for each in (run.folder, run.location) if each
     }
-    studies = [home.parent for home in RESULTS.glob("*/runs")]
-    known = [study for study in studies if (study / USES).exists()]
-    for study in known:
-        used.update(Path(line).resolve() for line in (study / USES).read_text().splitlines())
-    # Nothing tells what a study of format 1 needs, until it has run once more.
-    homes = [study / "runs" for study in known] + [RESOURCES] * (known == studies)
-    for home in [study / "runs" for study in studies if study not in known] + [RESOURCES] * (
-        known != studies
-    ):
-        used.update(link.resolve() for link in _links(home))
+    studies = {each.parent for pattern in ("*/runs", f"*/{USES}") for each in RESULTS.glob(pattern)}
+    # The homes whose folders outside the store, as of format 1, can be judged.
+    homes = []
+    for study in studies:
+        if uses := read_uses(study):
+            used.update(Path(each).resolve() for runs in uses.by_target.values() for each in runs)
+        else:
+            # Nothing tells what this study needs, until it has run once more.
+            links = (*_links(study / "runs"), *_links(RESOURCES))
+            used.update(link.resolve() for link in links)
+        homes += [study / "runs"] if uses and not uses.unknown else []
+    homes += [RESOURCES] if len(homes) == len(studies) else []
     found = [
         each
         for home in homes
