@@ -25,13 +25,14 @@ demo: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# Three workers on two cores, as the Slurm test mostly waits.
 test: $(INSTALLED) $(TEXTATTACK)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # The GPU tests on a real card in place of the stand-in, and then the timings that have targets.
 test-gpu: $(INSTALLED)

@@ -38,6 +38,7 @@ class Clone:
             shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("*.sif"))
         if code:
             shutil.copy(ROOT / "Snakefile", folder)
+            self.environment["PYTHONPATH"] = str(folder / "src")
         shutil.copytree(world / "mirror", folder / "mirror")
         study = yaml.safe_load((world / "tiny.yaml").read_text())
         study |= {"data_mirror": "mirror", "targets": targets, "extends": None}

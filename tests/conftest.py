@@ -11,7 +11,7 @@ import world as made_up
 from layerwise.experiments.study import StudyPlan
 from layerwise.jobs import launch
 from layerwise.jobs.orders import write_order
-from layerwise.jobs.store import link
+from layerwise.jobs.store import STORE, link
 from layerwise.settings.load import load_study
 
 ROOT = Path(__file__).parents[1]
@@ -66,7 +66,14 @@ class Lab:
 
 @pytest.fixture(scope="session")
 def lab_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("lab")
+    """Parallel workers share one store, as studies do."""
+    folder, base = tmp_path_factory.mktemp("lab"), tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "store"
+    for home in ("results", "resources"):
+        (shared / home).mkdir(parents=True, exist_ok=True)
+        (folder / home).mkdir()
+        (folder / home / STORE).symlink_to(shared / home)
+    return folder
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """`layerwise audit` and `layerwise harden`, called as a user would."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -103,13 +102,16 @@ def test_a_rare_class_is_audited_and_profiled_but_a_lone_text_is_refused(call, w
     rows = made_up.reviews(2800, 11).drop_duplicates("text")
     common, rare = (rows[rows["label"] == label] for label in (0, 1))
     assert len(common) > PROFILED
-    options = [world / "classifier", "--examples", "4", "--attacks", "pwws"]
+    # A path is only text, even with what Snakemake or HTML would read otherwise.
+    shutil.copytree(world / "classifier", tmp_path / "{y} <b>")
+    options = ["{y} <b>", "--examples", "4", "--attacks", "pwws"]
     pd.concat([common, rare[:1]]).to_csv(tmp_path / "my <b>data.csv", index=False)
     assert "is the only text of its class" in call("audit", *options, succeeds=False)
     pd.concat([common, rare[:2]]).to_csv(tmp_path / "my <b>data.csv", index=False)
     assert "Intrinsic dimension by layer" in call("audit", *options)
     attacked = pd.read_parquet(tmp_path / "my out/data/test.parquet")
     assert set(attacked["label"]) == {0, 1}
+    assert set(pd.read_csv(tmp_path / "my out/audit.csv")["model"]) == {"{y} <b>"}
 
 
 def add_settings(tmp_path, **changes):
@@ -121,9 +123,7 @@ def test_a_mistyped_model_leaves_the_folder_free_and_a_second_classifier_is_show
     call, world, tmp_path
 ):
     (tmp_path / "empty").mkdir()
-    assert re.search(
-        r"config\.json(?s:.*)The job's log is ", call("audit", "empty", succeeds=False)
-    )
+    assert "empty has no config.json" in call("audit", "empty", succeeds=False)
 
     other = {
         "model": "Other",
@@ -145,12 +145,6 @@ def test_a_mistyped_model_leaves_the_folder_free_and_a_second_classifier_is_show
     ]
     refusal = call("harden", *options, "--out", "hardened", data="made-up/reviews", succeeds=False)
     assert "Remove the classifier 'other'" in refusal
-
-
-def test_a_models_path_is_only_text(call, world, tmp_path):
-    shutil.copytree(world / "classifier", tmp_path / "{y} <b>")
-    call("audit", "{y} <b>", "--examples", "2", "--attacks", "pwws")
-    assert set(pd.read_csv(tmp_path / "my out/audit.csv")["model"]) == {"{y} <b>"}
 
 
 def test_the_profile_and_the_files_bytes_do_not_depend_on_earlier_or_fewer_examples(

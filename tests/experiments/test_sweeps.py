@@ -78,8 +78,9 @@ def test_a_sweep_gives_a_table_and_a_plot_that_agree_with_the_methods_own(
 
 
 def test_a_plugins_option_is_swept_and_its_other_options_stay(lab):
-    Path("word_dropout.py").write_text(EXAMPLES["word_dropout.py"])
-    text = yaml.safe_load(EXAMPLES["defence.yaml"])["text"]
+    scaled = EXAMPLES["word_dropout.py"].replace("epochs=1", 'epochs=settings.options["kept"] // 7')
+    Path("swept_dropout.py").write_text(scaled)
+    text = yaml.safe_load(EXAMPLES["defence.yaml"].replace("word_dropout", "swept_dropout"))["text"]
     text["classifiers"] = {"tiny": {"defences": {"Word dropout": {"options": {"kept": 7}}}}}
     sweep = TEXT | {
         "method": "Word dropout",

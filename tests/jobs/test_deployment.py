@@ -94,7 +94,7 @@ def test_the_wheel_runs_its_workflow_in_an_empty_folder(world, tmp_path):
         "run", "--cores", "2", "--printshellcmds", command=[tmp_path / "site/bin/layerwise"]
     )
     assert (user.results / "report.html").exists()
-    assert str(tmp_path / "site/layerwise/_workflow/src") in output
+    assert str(tmp_path / "site/layerwise/_workflow/Snakefile") in output
     assert str(ROOT / "src") not in output
 
 

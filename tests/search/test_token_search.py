@@ -115,7 +115,7 @@ def retrieval(lab):
     numbers = pd.read_parquet(folder / "numbers.parquet").set_index(
         ["method", "protocol", "metric"]
     )["value"]
-    return plan.runs[folder].spec, numbers
+    return plan.runs[folder].spec.spec, numbers
 
 
 def test_recall_agrees_with_ir_measures(retrieval, world):
@@ -164,7 +164,7 @@ def test_poison_reaches_the_top_10_of_a_really_poisoned_corpus(retrieval, world)
 
 def test_poison_starts_from_the_whole_words_of_a_gold_passage(lab):
     plan = lab.plan(targets={"smaat_table4": {"poisoning": {"steps": 1}}})
-    spec = plan.runs[plan.page("smaat_table4").spec.summary].spec
+    spec = plan.runs[plan.summary("smaat_table4")].spec.spec
     poisoned = lab.run(plan, spec.rows[0].poisoned[3])
     gold = [
         [piece for piece in tokenizer().tokenize(each) if not piece.startswith("##")]

@@ -45,6 +45,8 @@ def test_a_mistake_is_named_with_its_remedy(config, message):
 
 def test_a_mirror_without_a_data_set_stops_only_the_targets_that_need_it(tmp_path):
     (tmp_path / "cifar10").mkdir()
+    for split in ("train", "test"):
+        (tmp_path / f"cifar10/{split}.parquet").touch()
     study = plan(data_mirror=tmp_path)
     assert study.page("lotos_fig3")
     with pytest.raises(UserError, match="has no folder 'ag_news'"):
