@@ -149,6 +149,7 @@ def test_a_misspelt_plugin_fails_at_planning(here):
         ("settings.options.get('share', 0.1)", True),
         ("settings.options['shaer']", False),
         ("dict(**settings.options)", False),
+        ("import json; json.dumps(settings.options)", False),
     ],
 )
 def test_an_option_that_is_never_read_is_an_error(here, source, unread):

@@ -134,6 +134,9 @@ def main() -> None:
         signal.signal(ending, signal.default_int_handler)
     try:
         getattr(import_module(f"layerwise.cli.{arguments.command}"), arguments.command)(arguments)
+    except BrokenPipeError:
+        # As after `| head`.
+        os._exit(1)
     except (UserError, OSError) as error:
         sys.exit("layerwise: " + "\n".join(map(printable, str(error).split("\n"))))
     except KeyboardInterrupt:

@@ -18,7 +18,7 @@ def job_file(study: str, name: str, kind: str) -> Path:
 
 def done_file(study: str, rule: str, name: str) -> Path:
     """The job's declared output. It means nothing once the job has ended."""
-    return STATE / "done" / study / rule / name
+    return STATE / "done" / study / "runs" / rule / name
 
 
 def write_order(run: Run, again: bool = False) -> Path:

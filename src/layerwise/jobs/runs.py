@@ -109,6 +109,8 @@ class Run:
     def name(self) -> str:
         """In the user's own words for its model, where it has one."""
         words = self.trains or self.about
+        if self.trains and self.settings_of(Plugin):
+            words += ", plugin"
         if not self.trains and isinstance(self.spec, Step):
             for model in (each for each in self.upstream if each.trains):
                 rest = self.about.removeprefix(model.about).rpartition("--")[2]
