@@ -17,20 +17,21 @@ def gpu_threads(wildcards):
     return min(COMPUTE.threads, max(cores // gpus, 1)) if gpus else COMPUTE.threads
 
 
-def limits_for(run):
-    queue = site().queue(run.rule)
+@cache
+def limits_for(rule):
+    queue = site().queue(rule)
     on_slurm = queue.partition or site().executor == "slurm"
     return limits_of(queue) if on_slurm else Limits()
 
 
 @plainly
 def memory_mb(wildcards, attempt):
-    return memory_mb_for(run := run_of(wildcards), limits_for(run)) if PLAN else 1
+    return memory_mb_for(run := run_of(wildcards), limits_for(run.rule)) if PLAN else 1
 
 
 @plainly
 def minutes(wildcards, attempt):
-    return minutes_for(run := run_of(wildcards), limits_for(run)) if PLAN else 1
+    return minutes_for(run := run_of(wildcards), limits_for(run.rule)) if PLAN else 1
 
 
 @cache

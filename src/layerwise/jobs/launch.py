@@ -1,6 +1,7 @@
 """Runs one script as a job: `python -m layerwise.jobs.launch SCRIPT ORDER --out ...`."""
 
 import argparse
+import atexit
 import gc
 import json
 import os
@@ -39,6 +40,8 @@ def parse_arguments(words: list[str] | None = None) -> argparse.Namespace:
 def collect_garbage_rarely() -> None:
     """Importing torch, or planning a study, makes millions of objects that all stay alive."""
     gc.set_threshold(200_000, 50, 50)
+    # Python would otherwise search them all once more as it ends.
+    atexit.register(gc.freeze)
 
 
 def set_up_process(arguments: argparse.Namespace, order: dict[str, Any], held: ExitStack) -> None:

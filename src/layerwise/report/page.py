@@ -37,6 +37,8 @@ class Page:
         ).set_in_layout(False)
         # Without a date, the same numbers give the same bytes.
         figure.savefig(self.out.with_suffix(".pdf"), metadata={"CreationDate": None})
+        # The layout costs more than the drawing, and would be redone for the PNG and the notebook.
+        figure.set_layout_engine("none")
         figure.savefig(self.out.with_suffix(".png"), dpi=130)
         self._finish(self.numbers.drop(columns=FOR_PAIRING, errors="ignore"))
 
